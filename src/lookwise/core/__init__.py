@@ -1,0 +1,1 @@
+"""Labels, boxes, results, errors and the protocols that the other layers meet at."""

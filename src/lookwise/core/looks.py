@@ -1,0 +1,68 @@
+"""Looks, the sensors that take them, the steppers that propose them, and what they return."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from lookwise.core.arrays import Floats, Indices
+from lookwise.core.boxes import WHOLE_PHOTO, Box
+
+IMAGE_TEXT, DETECTOR, LANGUAGE = "image-text", "detector", "language"
+
+Subject_contra = TypeVar("Subject_contra", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Look:
+    """One sensor on one region. It returns many answers at once, which are free from then on."""
+
+    sensor: str
+    region: Box = WHOLE_PHOTO
+
+
+class Sensor(Protocol[Subject_contra]):
+    def look(self, views: Sequence[tuple[Subject_contra, Box]]) -> Sequence[Any]:
+        """One set of answers for each subject and region."""
+        ...
+
+
+class Stepper(Protocol):
+    """A dialogue: pure, with no sensor of its own."""
+
+    def next_look(self) -> Look | None:
+        """None when the dialogue is over."""
+        ...
+
+    def take(self, look: Look, answers: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class Glance:
+    """The image-text model's answers about one region.
+
+    Scores are logits less the log-sum-exp of the default vocabulary's, so a label's score does not
+    depend on the other labels that were asked about. 0 means "as good as all of the defaults".
+    """
+
+    scenes: Floats
+    default_scenes: Floats
+    objects: Floats
+    phrases: Callable[[Indices], Floats]
+    """Scores for some of the actions. It is a call, since a phrase may not be embedded yet."""
+    person: float
+    """The log-odds that someone is in view."""
+    posing: float
+    """How much more this looks like someone who poses than like someone who is busy."""
+    legible: float
+    """The probability that this shows anything, and is not blank, dark or noise."""
+
+
+@dataclass(frozen=True)
+class Detections:
+    """The detector's answers, as parallel arrays. Labels index the objects asked about."""
+
+    boxes: Floats
+    labels: Indices
+    logits: Floats
+    margins: Floats
+    """How far each logit falls short of the best default object's on the same box; at most 0."""

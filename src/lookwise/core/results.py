@@ -1,0 +1,91 @@
+"""What Lookwise returns. `Result.to_dict` is the JSON that `see --json` prints."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from lookwise.core.boxes import PixelBox
+
+SCHEMA = 1
+
+
+@dataclass(frozen=True)
+class Ranked:
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class DetectedObject(Ranked):
+    box_xyxy: PixelBox
+
+
+@dataclass(frozen=True)
+class Action(Ranked):
+    """`verb` and `object` are lemmas. `person_xyxy` is None if the whole photo was judged."""
+
+    verb: str | None
+    preposition: str | None
+    object: str | None
+    person_xyxy: PixelBox | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One question that was asked. `gain_bits` is how far the answer moved `belief`."""
+
+    question: str
+    label: str | None
+    sensor: str
+    region_xyxy: PixelBox | None
+    answer: float | None
+    gain_bits: float
+    belief: list[Ranked]
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """Lists are best first. `[]` means that none was found, and None that none was asked for."""
+
+    path: str | None
+    width: int = 0
+    height: int = 0
+    scenes: list[Ranked] | None = None
+    objects: list[DetectedObject] | None = None
+    actions: list[Action] | None = None
+    dialogue: list[Step] | None = None
+    error: Failure | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = asdict(self, dict_factory=_as_json)
+        error = fields.pop("error")
+        return {"schema": SCHEMA, **({"path": self.path, "error": error} if error else fields)}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One measurement of `evaluate`, with the ends of its 95% interval and its sample size."""
+
+    experiment: str
+    data: str
+    source: str
+    metric: str
+    value: float
+    low: float
+    high: float
+    size: int
+
+
+def _as_json(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in items}
+
+
+def rounded(probability: float) -> float:
+    """Four significant digits, rounded down so that alternatives never sum to more than 1."""
+    mantissa, exponent = f"{probability:.9e}".split("e")
+    return float(f"{mantissa[:5]}e{exponent}")

@@ -1,0 +1,1 @@
+"""Photos: finding them and decoding them."""

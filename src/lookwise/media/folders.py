@@ -1,0 +1,83 @@
+"""Find the photos in folders: once each, in a stable order, without the clutter around them."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+
+from PIL import Image
+
+from lookwise.media.photos import FORMATS, PhotoSource, source_path
+
+DRAWING_SUFFIX = ".lookwise.jpg"
+
+_PHOTO_SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .bmp .gif .heic .heif .hif .avif .jp2".split()
+)
+# Raw files and camera thumbnails look like TIFF or JPEG inside.
+_COMPANION_SUFFIXES = frozenset(
+    ".thm .cr2 .cr3 .nef .nrw .arw .sr2 .dng .orf .rw2 .pef .raf .srw .3fr .iiq .xmp".split()
+)
+_SYSTEM_FOLDERS = frozenset(
+    ["@eadir", "@recycle", "#recycle", "#snapshot", "__macosx", "$recycle.bin"]
+)
+
+
+def expand_folders(
+    sources: Iterable[PhotoSource], exclude: Sequence[str] = ()
+) -> Iterator[PhotoSource]:
+    """Replace each folder by its photos. A file that is named outright is always kept."""
+    visited: set[str] = set()
+    for source in sources:
+        path = source_path(source)
+        if path is not None and os.path.isdir(path):
+            yield from _walk(path, exclude, visited)
+        else:
+            if path is not None:
+                visited.add(os.path.realpath(path))
+            yield source
+
+
+def _walk(root: str, exclude: Sequence[str], visited: set[str]) -> Iterator[str]:
+    # Links wait until the end, so that a photo is reported under its own name.
+    pending, links = [root], list[str]()
+    while pending or links:
+        path = pending.pop() if pending else links.pop(0)
+        real_path = os.path.realpath(path)
+        if real_path in visited:
+            continue
+        visited.add(real_path)
+        if not os.path.isdir(path):
+            if _is_photo(path):
+                yield path
+            continue
+        try:
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        except OSError:
+            yield path  # Reading it fails again, and that error reaches the results.
+            continue
+        entries = [entry for entry in entries if not _is_skipped(entry, exclude)]
+        links += [entry.path for entry in entries if entry.is_symlink()]
+        pending += [entry.path for entry in reversed(entries) if not entry.is_symlink()]
+
+
+def _is_skipped(entry: os.DirEntry[str], exclude: Sequence[str]) -> bool:
+    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+        return True
+    return entry.name.endswith(DRAWING_SUFFIX) or any(
+        PurePath(entry.path).match(pattern) for pattern in exclude
+    )
+
+
+def _is_photo(path: str) -> bool:
+    suffix = os.path.splitext(path)[1].lower()
+    if not os.path.isfile(path):
+        return suffix in _PHOTO_SUFFIXES and not os.path.exists(path)  # A broken link is an error.
+    if suffix in _PHOTO_SUFFIXES or suffix in _COMPANION_SUFFIXES:
+        return suffix in _PHOTO_SUFFIXES
+    try:
+        with Image.open(path, formats=FORMATS):
+            return True
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False

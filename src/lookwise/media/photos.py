@@ -1,0 +1,169 @@
+"""Decode a photo as a viewer shows it: upright, in sRGB, and no larger than is needed."""
+
+import io
+import os
+import struct
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import BinaryIO
+
+import numpy as np
+from pi_heif import register_heif_opener
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+
+from lookwise.core.boxes import WHOLE_PHOTO, Box, to_pixels
+from lookwise.core.errors import PhotoError, UsageError
+
+PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+
+MOST_PIXELS = 250_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+
+register_heif_opener()
+# Pillow's own limit would refuse the 200-megapixel photos that phones take.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+
+
+@dataclass(frozen=True)
+class Photo:
+    """`width` and `height` are the upright original's; `image` may be smaller."""
+
+    image: Image.Image
+    width: int
+    height: int
+
+    def crop(self, region: Box) -> Image.Image:
+        if region == WHOLE_PHOTO:
+            return self.image
+        return self.image.crop(to_pixels(region, *self.image.size))
+
+
+def source_path(source: PhotoSource) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def read_photo(source: PhotoSource, shortest_side: int) -> Photo:
+    """Decode `source`, reduced by a whole factor that leaves at least `shortest_side` pixels."""
+    if isinstance(source, np.ndarray):
+        return _as_viewed(_from_array(source), shortest_side)
+    if isinstance(source, Image.Image):
+        return _decode(source, "The image", shortest_side)
+    if isinstance(source, bytes):
+        return _decode(io.BytesIO(source), "The image", shortest_side)
+    path = source_path(source)
+    if path is None:
+        raise UsageError(
+            f"A photo is a path, bytes, a PIL image or an RGB array, not {type(source).__name__}."
+        )
+    try:
+        with open(path, "rb") as file:
+            return _decode(
+                file if file.seekable() else io.BytesIO(file.read()), path, shortest_side
+            )
+    except FileNotFoundError as error:
+        raise PhotoError("not_found", f"{path} does not exist") from error
+    except OSError as error:
+        raise PhotoError("unreadable", f"{path} cannot be read: {error.strerror}") from error
+
+
+def _from_array(array: np.ndarray) -> Image.Image:
+    if not (array.size and (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4)))):
+        raise UsageError(f"An image array is height × width × 3 (RGB), not {array.shape}.")
+    if array.dtype != np.uint8:
+        array = _eight_bit(array)
+    return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
+
+
+def _decode(source: BinaryIO | Image.Image, name: str, shortest_side: int) -> Photo:
+    size = 0 if isinstance(source, Image.Image) else source.seek(0, os.SEEK_END)
+    too_large = PhotoError("too_large", f"{name} is over the limit of {MOST_PIXELS:,} pixels")
+    try:
+        image = source if isinstance(source, Image.Image) else Image.open(source, formats=FORMATS)
+        width, height = image.size
+        if width * height > MOST_PIXELS:
+            raise too_large
+        if not width * height:
+            raise PhotoError("empty", f"{name} has no pixels")
+        if image is source or image.format not in ("JPEG", "MPO"):
+            return _as_viewed(image, shortest_side)
+        # JPEG can decode at a half, a quarter or an eighth of its size for a fraction of the work.
+        image.draft(None, (shortest_side, shortest_side))
+        return _as_viewed(image, shortest_side, (width, height))
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except UnidentifiedImageError as error:
+        if not size:
+            raise PhotoError("empty", f"{name} is empty") from error
+        message = f"{name} is not a photo in a format that Lookwise reads, or its header is damaged"
+        raise PhotoError("not_an_image", message) from error
+    except _DECODER_ERRORS as error:
+        if size and any(sign in str(error).lower() for sign in ("truncated", "end of file")):
+            raise PhotoError("truncated", f"{name} ends after {size:,} bytes") from error
+        raise PhotoError("damaged", f"{name} is damaged or cut short: {error}") from error
+
+
+def _as_viewed(
+    image: Image.Image, shortest_side: int, full_size: tuple[int, int] | None = None
+) -> Photo:
+    # Read the size and orientation after loading: the TIFF decoder turns the image itself.
+    image.load()
+    width, height = full_size or image.size
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    profile = image.info.get("icc_profile")
+
+    if image.mode.startswith(("I", "F")):
+        pixels = np.asarray(image)
+        image = Image.fromarray(_eight_bit(pixels))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("RGB")
+    if (factor := min(image.size) // shortest_side) > 1:
+        image = image.reduce(factor)
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    if profile and (to_srgb := _srgb_transform(profile, image.mode)):
+        image = to_srgb.apply(image)
+    image = image.convert("RGB")
+
+    if orientation in _UPRIGHT:
+        image = image.transpose(_UPRIGHT[orientation])
+        if orientation >= 5:
+            width, height = height, width
+    return Photo(image, width, height)
+
+
+def _eight_bit(pixels: np.ndarray) -> np.ndarray:
+    """Rescale by the bit depth in use, since 10- and 12-bit cameras fill 16-bit files."""
+    values = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    peak = float(values.max())
+    white = (
+        1.0 if peak <= 1 and pixels.dtype.kind in "fb" else 2 ** max(8, int(peak).bit_length()) - 1
+    )
+    if pixels.dtype.kind in "ui" and 4095 < peak <= 65535:
+        white = 65535
+    return np.clip(np.rint(values * (255 / white)), 0, 255).astype(np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if "srgb" in ImageCms.getProfileDescription(embedded).lower():
+            return None
+        return ImageCms.buildTransform(embedded, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        # Viewers ignore a profile that is damaged or is for other channels.
+        return None

@@ -1,0 +1,1 @@
+"""Executors, atomic writes and caches."""

@@ -1,0 +1,37 @@
+"""Files: writes that are whole or absent, the cache folder, and text encodings."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE_DATA = Path(__file__).parent.parent / "data"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `target` only if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cache_folder(name: str) -> Path:
+    """A subfolder of `LOOKWISE_CACHE`, or of the user's cache folder."""
+    return Path(os.environ.get("LOOKWISE_CACHE") or user_cache_path("lookwise")) / name
+
+
+def text_encoding(sample: bytes) -> str | None:
+    """The encoding of English text as people save it, or None for bytes that are not text."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    return match.encoding if match else None
