@@ -1,0 +1,3 @@
+from lookwise.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `lookwise` command: a thin shell over the Python API."""

@@ -1,0 +1,1 @@
+"""Experiments that compare knowledge from text with labelled images."""

@@ -1,0 +1,221 @@
+"""`ask`: questions that knowledge answers alone. It needs NumPy, and no model."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from numbers import Real
+
+import numpy as np
+
+from lookwise.core.arrays import Floats, best_first, softmax
+from lookwise.core.english import singulars
+from lookwise.core.errors import UsageError
+from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
+from lookwise.core.labels import Label, parse_labels
+from lookwise.core.results import Ranked
+from lookwise.knowledge.mined import Mined
+from lookwise.knowledge.overlay import Overlay
+from lookwise.knowledge.pack import DEFAULT_PACK, Pack
+from lookwise.knowledge.sources import open_source
+from lookwise.knowledge.vocabularies import is_used, synonyms
+from lookwise.reasoning import context
+from lookwise.runtime.label_lists import LabelList, read_candidates, read_labels
+
+PackPaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+MOST_EXPLAINED = 20
+# With no list, a common place should beat a rare one that fits as well.
+_COMMON_SCENES = 0.35
+
+
+@dataclass(frozen=True)
+class Answer(Ranked):
+    evidence: list[Evidence] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """An R-LDA topic: its share of all pairs, and the likeliest words in each place of a pair."""
+
+    share: float
+    first: list[Ranked]
+    second: list[Ranked]
+
+
+class Knowledge:
+    """Each question returns all its candidates, best first, with probabilities that sum to 1.
+
+    With `explain`, the first 20 answers carry the evidence behind them.
+    """
+
+    def __init__(self, source: KnowledgeSource, packs: Sequence[Pack] = ()) -> None:
+        self.source = source
+        self.packs = list(packs)
+
+    @classmethod
+    def load(cls, pack: PackPaths | None = None, prior: str | None = None) -> "Knowledge":
+        """Open a pack, or several, each laid over those before it. "default" is the shipped one.
+
+        `prior` names one source in them, such as "typedm", in place of the blend of all.
+        """
+        paths = [pack] if isinstance(pack, str | os.PathLike) else list(pack or ())
+        packs = [Pack(DEFAULT_PACK if path == "default" else path) for path in paths or ["default"]]
+        return cls(reduce(Overlay, [open_source(each, prior) for each in packs]), packs)
+
+    def verbs(
+        self,
+        object: str | None = None,
+        scene: str | None = None,
+        among: LabelList | None = None,
+        explain: bool = False,
+    ) -> list[Answer]:
+        """What people do with an object, in a scene, or both."""
+        things, places = _at_most_one(object), _at_most_one(scene)
+        candidates = self._candidates(Role.VERB, among)
+        if among is None:
+            candidates = [verb for verb in candidates if is_used(verb, with_object=bool(things))]
+        scores = context.verbs_in_context(self.source, candidates, things, places)
+        reasons = [(Relation.VERB_OBJECT, things), (Relation.VERB_SCENE, places)]
+        return self._answers(candidates, scores, reasons if explain else [])
+
+    def objects(
+        self,
+        scene: str | None = None,
+        near: LabelList = (),
+        among: LabelList | None = None,
+        explain: bool = False,
+    ) -> list[Answer]:
+        """Which object to expect in a scene, near other objects, or both."""
+        places, others = _at_most_one(scene), read_labels(near)
+        candidates = self._candidates(Role.OBJECT, among, leave_out=[*others, *places])
+        scores = context.objects_in_context(self.source, candidates, others, places)
+        reasons = [(Relation.OBJECT_SCENE, places), (Relation.OBJECT_OBJECT, others)]
+        return self._answers(candidates, scores, reasons if explain else [])
+
+    def scenes(
+        self,
+        seen: LabelList | Mapping[str, float] = (),
+        absent: LabelList = (),
+        among: LabelList | None = None,
+        explain: bool = False,
+    ) -> list[Answer]:
+        """Which scene this is. `seen` may map each object to the probability that it is there."""
+        answers = _observations(seen, absent)
+        candidates = self._candidates(Role.SCENE, among, leave_out=list(answers))
+        scores = self._scene_prior(candidates, among)
+        if answers:
+            presence = self.source.presence(candidates, list(answers))
+            values = np.array(list(answers.values()))
+            scores = scores + context.scene_likelihood(presence, values, self.source.redundancy)
+        shown = [label for label, answer in answers.items() if answer > 0.5]
+        return self._answers(
+            candidates, scores, [(Relation.OBJECT_SCENE, shown)] if explain else [], True
+        )
+
+    def where(
+        self,
+        object: str,
+        among: LabelList | None = None,
+        searched: LabelList = (),
+        explain: bool = False,
+    ) -> list[Answer]:
+        """Where to look for an object, among rooms or furniture. Searched places come last."""
+        things = _at_most_one(object or "")
+        candidates = self._candidates(Role.SCENE, among, leave_out=things)
+        done = _names(read_labels(searched), Role.SCENE if among is None else None)
+        was_searched = np.array([not done.isdisjoint(place.names) for place in candidates])
+        scores = context.places_to_search(
+            self.source.presence(candidates, things)[:, 0], was_searched
+        )
+        scores = scores + self._scene_prior(candidates, among) * ~was_searched
+        return self._answers(
+            candidates, scores, [(Relation.OBJECT_SCENE, things)] if explain else [], True
+        )
+
+    def topics(self, pairs: str = "noun_noun", words: int = 8) -> list[Topic]:
+        """The top pack's R-LDA topics for "noun_noun", "verb_noun" or "verb_object" pairs."""
+        section = f"rlda/{pairs.replace('-', '_')}"
+        if not self.packs or section not in self.packs[-1]:
+            raise UsageError(f"This pack has no R-LDA topics of {pairs} pairs.")
+        mined = Mined(self.packs[-1])
+        model, names = mined.topics(section), mined.lexicon.names
+        return [
+            Topic(
+                float(model.topic_shares[topic]),
+                *(
+                    [Ranked(names[t], share) for t, share in side]
+                    for side in model.words(topic, words)
+                ),
+            )
+            for topic in best_first(model.topic_shares).tolist()
+        ]
+
+    def _candidates(
+        self, role: Role, among: LabelList | None, leave_out: Labels = ()
+    ) -> list[Label]:
+        if among is not None:
+            return read_candidates(among, "candidates")
+        given = _names(leave_out, role)
+        candidates = self.source.candidates(role)
+        if not candidates:
+            raise UsageError(f"This knowledge holds no {role.value}s. Give a list to choose among.")
+        return [label for label in candidates if given.isdisjoint(label.names)] or candidates
+
+    def _scene_prior(self, scenes: Labels, among: LabelList | None) -> Floats:
+        if among is not None:
+            return np.zeros(len(scenes))
+        prior = _COMMON_SCENES * self.source.log_prior(Role.SCENE, scenes)
+        return prior - prior.min()
+
+    def _answers(
+        self,
+        candidates: Labels,
+        scores: Floats,
+        reasons: Sequence[tuple[Relation, Labels]],
+        candidates_are_given: bool = False,
+    ) -> list[Answer]:
+        probabilities = np.maximum(softmax(scores.astype(np.float64)), 1e-300)
+        answers = []
+        for rank, index in enumerate(best_first(scores)):
+            pairs = [
+                (relation, candidates[index], label)
+                if candidates_are_given
+                else (relation, label, candidates[index])
+                for relation, labels in (reasons if rank < MOST_EXPLAINED else ())
+                for label in labels
+            ]
+            evidence = [found for pair in pairs for found in self.source.evidence(*pair)]
+            answers.append(Answer(candidates[index].text, float(probabilities[index]), evidence))
+        return answers
+
+
+def _at_most_one(text: str | None) -> list[Label]:
+    return [] if text is None else [Label.parse(text.strip())]
+
+
+def _names(labels: Labels, role: Role | None) -> set[str]:
+    """The labels' names and singulars, with their synonyms in the default list of `role`."""
+    names = {name for label in labels for full in label.names for name in (full, *singulars(full))}
+    if role in (Role.OBJECT, Role.SCENE):
+        names |= {other for name in names for other in synonyms(role).get(name, ())}
+    return names
+
+
+def _observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> dict[Label, float]:
+    """One answer for each object, however often and however it is named."""
+    if isinstance(seen, Mapping):
+        given = [(label, seen[text]) for text in seen for label in parse_labels([text])]
+    else:
+        given = [(label, 1.0) for label in read_labels(seen)]
+    answers: dict[tuple[str, ...], tuple[Label, float]] = {}
+    for label, answer in given:
+        if not (isinstance(answer, Real | np.bool_) and 0 <= float(answer) <= 1):
+            raise UsageError(
+                f"The probability of {label.text} must be from 0 to 1, not {answer!r}."
+            )
+        answers[label.names] = label, max(float(answer), answers.get(label.names, (label, 0))[1])
+    for label in read_labels(absent):
+        if answers.setdefault(label.names, (label, 0.0))[1] > 0:
+            raise UsageError(f"{label.text} is given as both seen and absent.")
+    return dict(answers.values())
