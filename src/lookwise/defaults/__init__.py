@@ -1,0 +1,1 @@
+"""Builds the files that ship in `lookwise/data`: the pack, the actions and the embeddings."""

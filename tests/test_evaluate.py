@@ -1,0 +1,70 @@
+import csv
+import json
+
+import pytest
+
+import lookwise
+
+ROOMS = {
+    "bathroom": (["toilet", "towel", "bathtub"], "fold", "towel"),
+    "kitchen": (["stove", "refrigerator", "kettle"], "open", "refrigerator"),
+    "street": (["car", "traffic light", "bus"], "drive", "car"),
+}
+
+
+@pytest.fixture(scope="module")
+def labels(tmp_path_factory):
+    path = tmp_path_factory.mktemp("labels") / "rooms.jsonl"
+    records = [
+        {
+            "split": split,
+            "scene": scene,
+            "objects": [{"label": name} for name in objects],
+            "actions": [{"verb": verb, "object": thing}],
+        }
+        for split in ("train", "train", "test", "test")
+        for scene, (objects, verb, thing) in ROOMS.items()
+    ]
+    path.write_text("\n".join(map(json.dumps, records)))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("experiment", "metric", "uninformed"),
+    [
+        ("context", "rank by prediction", 4),
+        ("verbs", "rank by pair", 2),
+        ("rooms", "accuracy", 1 / 3),
+        ("where", "rank by object", 2),
+    ],
+)
+def test_a_world_that_text_and_counts_both_get_right(labels, experiment, metric, uninformed):
+    values = {
+        f.source: f.value
+        for f in lookwise.evaluate(experiment, labels, prior="blend")
+        if f.metric == metric
+    }
+    assert values["6 labelled images"] == 1
+    assert values["blend"] == pytest.approx(1, abs=0.25)
+    assert values["blend, prior only"] == pytest.approx(uninformed, abs=0.35)
+
+
+def test_chi_square_covers_every_source_and_conditional(labels, tmp_path):
+    figures = lookwise.evaluate("chi-square", labels, report=tmp_path)
+    assert {"window2", "window20", "typedm", "rlda", "conceptnet", "blend"} <= {
+        f.source for f in figures
+    }
+    assert len({figure.metric for figure in figures}) == 4
+    assert all(0 <= figure.low <= figure.value <= figure.high for figure in figures)
+    with (tmp_path / "chi-square.csv").open(encoding="utf-8") as file:
+        assert [float(row["value"]) for row in csv.DictReader(file)] == [f.value for f in figures]
+
+
+def test_data_that_lacks_what_an_experiment_needs(tmp_path):
+    (tmp_path / "one.jsonl").write_text('{"objects": [{"label": "cat"}]}\n' * 4)
+    (tmp_path / "bad.jsonl").write_text('{"objects": ["cat"]}\n')
+    for experiment in ("context", "verbs", "rooms", "where", "chi-square"):
+        with pytest.raises(lookwise.DatasetError):
+            lookwise.evaluate(experiment, tmp_path / "one.jsonl")
+    with pytest.raises(lookwise.DatasetError, match="line 1"):
+        lookwise.evaluate("context", tmp_path / "bad.jsonl")
