@@ -17,6 +17,7 @@ from lookwise.core.errors import (
     UsageError,
     needs_extra,
 )
+from lookwise.core.labels import LabelledImage
 from lookwise.core.results import Action, DetectedObject, Ranked, Result, Step
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ __all__ = [
     "DetectedObject",
     "Eye",
     "Knowledge",
+    "LabelledImage",
     "LookwiseError",
     "PackError",
     "PhotoError",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from numbers import Real
+from pathlib import Path
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from lookwise.core.arrays import Floats, best_first, softmax
 from lookwise.core.english import singulars
 from lookwise.core.errors import UsageError
 from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
-from lookwise.core.labels import Label, parse_labels
+from lookwise.core.labels import Label, LabelledImage, parse_labels
 from lookwise.core.results import Ranked
+from lookwise.knowledge.image_counts import ImageCounts, count_images
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.overlay import Overlay
-from lookwise.knowledge.pack import DEFAULT_PACK, Pack
+from lookwise.knowledge.pack import DEFAULT_PACK, Pack, write_pack
 from lookwise.knowledge.sources import open_source
 from lookwise.knowledge.vocabularies import is_used, synonyms
 from lookwise.reasoning import context
@@ -62,6 +64,16 @@ class Knowledge:
         paths = [pack] if isinstance(pack, str | os.PathLike) else list(pack or ())
         packs = [Pack(DEFAULT_PACK if path == "default" else path) for path in paths or ["default"]]
         return cls(reduce(Overlay, [open_source(each, prior) for each in packs]), packs)
+
+    @classmethod
+    def from_images(
+        cls, images: Iterable[LabelledImage], out: str | os.PathLike[str] | None = None
+    ) -> "Knowledge":
+        """Knowledge counted from labelled images. With `out`, it is also written as a pack."""
+        sections = count_images(images)
+        if out is not None:
+            write_pack(Path(out), {"sources": ["images"]}, sections)
+        return cls(ImageCounts(sections))
 
     def verbs(
         self,
