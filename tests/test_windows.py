@@ -7,8 +7,16 @@ from hypothesis import strategies as st
 from lookwise.core.tables import PairCounts, lmi
 from lookwise.text.windows import count_windows
 
-TERMS = 70
-paragraphs = st.lists(st.lists(st.integers(-1, TERMS - 1), max_size=40), min_size=1, max_size=6)
+# Enough terms for a word that occurs once or twice to count as rare.
+TERMS = 400
+paragraphs = st.lists(
+    st.lists(
+        st.integers(-1, 4) | st.integers(TERMS - 9, TERMS - 1) | st.integers(-1, TERMS - 1),
+        max_size=40,
+    ),
+    min_size=1,
+    max_size=6,
+)
 
 
 def counted(text, width):

@@ -64,11 +64,16 @@ class PairCounts:
 
     @classmethod
     def symmetric(cls, row_starts: Indices, columns: Indices, counts: Indices) -> "PairCounts":
-        table = cls(row_starts, columns, counts, np.zeros(len(row_starts) - 1))
-        for rows, others, numbers in table.entries():
-            table.totals[:] += np.bincount(rows, numbers, len(table.totals))
-            table.totals[:] += np.bincount(others, numbers * (rows != others), len(table.totals))
-        return table
+        totals = np.zeros(len(row_starts) - 1)
+        used = np.flatnonzero(np.diff(row_starts))
+        if len(used):
+            firsts = row_starts[used]
+            diagonal = counts[firsts] * (columns[firsts] == used)
+            totals[used] = np.add.reduceat(counts, firsts, dtype=np.int64) - diagonal
+        for start in range(0, len(counts), _SLICE):
+            part = slice(start, start + _SLICE)
+            totals += np.bincount(columns[part], counts[part], len(totals))
+        return cls(row_starts, columns, counts, totals)
 
     def entries(self) -> Iterator[tuple[Indices, Indices, Indices]]:
         """Rows, columns and counts of the upper triangle, in slices that keep memory small."""

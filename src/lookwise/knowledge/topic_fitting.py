@@ -9,7 +9,7 @@ from lookwise.core.arrays import Floats, Indices
 from lookwise.knowledge.topics import TOPIC_PRIOR, WORD_PRIOR, TopicModel
 
 Estimator = Literal["em", "gibbs"]
-SWEEPS = {"em": 40, "gibbs": 200}
+SWEEPS = {"em": 60, "gibbs": 200}
 
 _GROUP = 8
 
@@ -53,7 +53,7 @@ def _compact(terms: Indices) -> tuple[Indices, Indices]:
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _topic_factor(size: float, first_words: int, second_words: int) -> float:  # pragma: no cover
+def _topic_factor(size: float, first_words: int, second_words: int) -> float:
     """The part of a topic's weight that depends on neither word."""
     return (size + TOPIC_PRIOR) / (
         (size + first_words * WORD_PRIOR) * (size + second_words * WORD_PRIOR)
@@ -63,7 +63,7 @@ def _topic_factor(size: float, first_words: int, second_words: int) -> float:  #
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def _em_sweep(
     rows: Indices, columns: Indices, counts: Floats, first: Floats, second: Floats
-) -> tuple[Floats, Floats]:  # pragma: no cover
+) -> tuple[Floats, Floats]:
     """Share each pair's count among the topics, as the Gibbs conditional would on average."""
     topics = first.shape[1]
     prior = np.float32(WORD_PRIOR)
@@ -95,7 +95,7 @@ def _gibbs(
     second: Indices,
     sweeps: int,
     seed: int,
-) -> None:  # pragma: no cover
+) -> None:
     """Exact collapsed Gibbs sampling; `first` and `second` end as the last sweep's counts.
 
     The tokens of one pair are visited together. Between them only two topics' weights change, so
