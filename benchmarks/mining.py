@@ -69,7 +69,8 @@ def rlda(data: Path) -> None:
     )
     target = perplexity(table, *test)
     print(
-        f"{train.sum():,} pairs, {seen.sum():,} distinct. tomotopy: {target:.1f} in {peer_seconds:.1f} s"
+        f"{train.sum():,} pairs, {seen.sum():,} distinct. "
+        f"tomotopy: {target:.1f} in {peer_seconds:.1f} s"
     )
 
     def ours(estimator: Any, sweeps: int) -> tuple[float, float]:
@@ -85,11 +86,13 @@ def rlda(data: Path) -> None:
         if reached <= target:
             break
     print(
-        f"EM: {reached:.1f} after {sweeps} sweeps in {seconds:.3f} s, {peer_seconds / seconds:.0f}x sooner"
+        f"EM: {reached:.1f} after {sweeps} sweeps in {seconds:.3f} s, "
+        f"{peer_seconds / seconds:.0f}x sooner"
     )
     reached, seconds = ours("gibbs", 200)
     print(
-        f"Gibbs, one thread: {reached:.1f} after 200 sweeps in {seconds:.1f} s, {peer_seconds / seconds:.2f}x"
+        f"Gibbs, one thread: {reached:.1f} after 200 sweeps in {seconds:.1f} s, "
+        f"{peer_seconds / seconds:.2f}x"
     )
 
 
@@ -150,7 +153,8 @@ def windows(data: Path) -> None:
     upper = sparse.csr_matrix((table.counts, table.columns, table.row_starts), (len(index),) * 2)
     differing = (sparse.triu(expected[:, : len(index)] + expected[:, len(index) :]) != upper).nnz
     print(
-        f"{words:,} words: {words / seconds / 1e6:.2f}M a second against {words / peer_seconds / 1e6:.3f}M, "
+        f"{words:,} words: {words / seconds / 1e6:.2f}M a second "
+        f"against {words / peer_seconds / 1e6:.3f}M, "
         f"{peer_seconds / seconds:.0f}x; {differing} of {upper.nnz:,} counts differ"
     )
 
@@ -175,7 +179,8 @@ def growth(data: Path) -> None:
             ]
             run = run_python(*command, environment={"LOOKWISE_CACHE": folder})
         print(
-            f"1/{step} of the text: {run.seconds:.1f} s, {run.gigabytes:.2f} GB in the largest process"
+            f"1/{step} of the text: {run.seconds:.1f} s, "
+            f"{run.gigabytes:.2f} GB in the largest process"
         )
 
 

@@ -28,7 +28,7 @@ def milliseconds(
 
 
 def peer(data: Path, name: str) -> float:
-    """The image side alone, since its text embeddings are taken to be cached. Its best batch size."""
+    """The image side alone, at its best batch size. Text embeddings are taken to be cached."""
     import torch
     import transformers
     from PIL import Image
@@ -91,7 +91,8 @@ def compare(data: Path) -> None:
         for name in ("many", "singly"):
             ours, memory, _ = job(name, only)
             print(
-                f"{only}, {name}: {ours:.0f} ms against {theirs:.0f} ms, {theirs / ours:.1f}x, {memory:.2f} GB",
+                f"{only}, {name}: {ours:.0f} ms against {theirs:.0f} ms, "
+                f"{theirs / ours:.1f}x, {memory:.2f} GB",
                 flush=True,
             )
 

@@ -95,6 +95,8 @@ def test_the_readmes_first_command(run):
         ["see", "--sample", "--scenes", "rooms.txt"],
         ["see", "--sample", "--top", "0"],
         ["ask", "verbs", "--prior", "tarot"],
+        ["ask", "verbs", "--object", "horse,pizza"],
+        ["ask", "objects", "--among", "./no/such/file"],
         ["evaluate", "tarot", "labels.jsonl"],
     ],
 )

@@ -188,3 +188,39 @@ assert not {"torch", "transformers", "scipy", "numba", "PIL", "spacy"} & set(sys
             [sys.executable, "-c", program], check=True, capture_output=True, text=True
         ).stdout
     )
+
+
+@pytest.mark.parametrize(
+    ("scene", "thing"), [("kitchen", "toaster"), ("bathroom", "toothbrush"), ("office", "printer")]
+)
+def test_what_captions_love_is_not_expected_everywhere(scene, thing):
+    assert best(loaded().objects(scene, among=["elephant", "giraffe", thing])) == thing
+
+
+def test_a_bare_verb_takes_its_usual_preposition():
+    assert best(loaded().verbs("chair", among="throw,sit,eat")) == "sit"
+
+
+@pytest.mark.parametrize(
+    ("listed", "searched"), [("kitchens", "the Kitchen"), ("sofa", "couch"), ("café", "cafe")]
+)
+def test_a_searched_place_is_known_however_it_is_spelt(listed, searched):
+    assert loaded().where("mug", among=[listed, "glacier"], searched=[searched])[-1].label == listed
+
+
+def test_kinds_of_picture_are_not_places_to_search():
+    assert not {"logo", "document"} & {answer.label for answer in loaded().where("keys")}
+
+
+def test_one_object_under_two_names_is_one_observation():
+    with pytest.raises(lookwise.UsageError, match="both seen and absent"):
+        loaded().scenes(seen=["tv"], absent=["televisions"])
+    assert loaded().unknown("mug,tolet") == ["tolet"]
+
+
+def test_the_stored_totals_of_the_default_scenes_are_current():
+    source = loaded().source
+    table = source.log_conditional(
+        Relation.OBJECT_SCENE, source.candidates(Role.SCENE), source.candidates(Role.OBJECT)
+    )
+    assert np.exp(table).sum(axis=1) == pytest.approx(1, abs=1e-3)

@@ -11,7 +11,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from corpora import FARM, conllu
+from corpora import FARM, PARSED, conllu
 from xopen import xopen
 
 import lookwise
@@ -227,3 +227,23 @@ def test_damaged_and_newer_packs_name_the_cause(tmp_path):
     for name, message in (("cut", "damaged"), ("new", "Upgrade"), ("absent", "No such file")):
         with pytest.raises(lookwise.PackError, match=message):
             lookwise.Knowledge.load(tmp_path / f"{name}.pack")
+
+
+def test_a_folder_may_hold_its_own_pack_and_pictures_but_no_document_is_replaced(tmp_path):
+    (tmp_path / "farm.txt").write_text(CLEAN + "Use a torque wrench.", encoding="utf-8")
+    (tmp_path / "figure.png").write_bytes(bytes(range(256)))
+    for _ in range(2):
+        summary = lookwise.mine(
+            tmp_path, tmp_path / "farm.pack", methods="window2", labels="torque wrenches,WD40"
+        )
+    assert summary.missing_labels == ["WD40"]
+    (tmp_path / "notes.txt").write_text("keep")
+    with pytest.raises(lookwise.UsageError, match="will not be replaced"):
+        lookwise.mine(tmp_path / "farm.txt", tmp_path / "notes.txt")
+
+
+def test_a_pack_with_no_pair_of_nouns_still_answers_about_them(tmp_path):
+    (tmp_path / "one.conllu").write_text(conllu(PARSED[1:2]))
+    lookwise.mine(tmp_path / "one.conllu", tmp_path / "one.pack", topics=2)
+    answers = lookwise.Knowledge.load(tmp_path / "one.pack").objects("kitchen", among="horse,pan")
+    assert answers[0].label == "horse"

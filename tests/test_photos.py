@@ -2,6 +2,7 @@ import io
 import os
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,5 +166,15 @@ def test_a_folder_gives_its_photos_once_each_in_order(tmp_path):
     (tmp_path / "sub" / "loop").symlink_to(tmp_path)
     (tmp_path / "alias.jpg").symlink_to(tmp_path / "z.jpg")
     os.mkfifo(tmp_path / "pipe.jpg")
-    found = expand_folders([tmp_path, tmp_path / "sub"], exclude=["skip"])
+    found = expand_folders([tmp_path, tmp_path / "sub"], exclude=["skip", ""])
     assert [os.path.relpath(path, tmp_path) for path in found] == wanted
+
+
+def test_a_turned_heic_comes_out_upright_and_a_cut_one_is_an_error():
+    """The file is `quadrants()` stored on its side. pi-heif has no encoder to make it here."""
+    data = Path(__file__).with_name("quadrants_turned.heic").read_bytes()
+    photo = read_photo(data, 224)
+    assert (photo.width, photo.height) == (96, 64)
+    assert distance(photo.image, quadrants()) < 6
+    with pytest.raises(PhotoError):
+        read_photo(data[:-60], 224)

@@ -39,7 +39,7 @@ def toy_actions(random, weights, shortlist=12):
     glance = Glance(np.empty(0), np.log(seen[0]), np.log(seen[1]), phrases, 9, -9, 1)
     model = ActionModel(
         lambda at: Phrase("", "", None, None, None), knowledge, EnergyWeights(*weights),
-        Alternatives(1, 0, 50), shortlist, np.zeros(12), np.empty(0, int), Platt(1, 0),
+        Alternatives(1, 0, 50), shortlist, np.zeros(12), *[np.empty(0, int)] * 2, Platt(1, 0),
     )  # fmt: skip
     return model, glance, tables, seen, asked
 

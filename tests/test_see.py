@@ -273,3 +273,18 @@ def test_offline_it_works_from_disk_or_says_what_to_download(photos, results, tm
     )
     assert (run.returncode, run.stdout) == (1, "")
     assert "hf download google/siglip2-base-patch16-224" in run.stderr
+
+
+def test_own_objects_keep_the_other_actions_and_can_be_explained(photos):
+    eye = lookwise.load(only="actions", objects=["a horse", "child"], explain=True, top=1000)
+    result = eye.see(photos["photographer"])
+    assert result.dialogue
+    assert "applauding" in labels(result.actions)
+    assert "eat" not in {action.verb for action in result.actions if action.object == "horse"}
+    assert {a.verb for a in result.actions if a.object == "child"} == {
+        "hold",
+        "carry",
+        "hug",
+        "feed",
+        "play",
+    }

@@ -11,8 +11,10 @@ from lookwise.cli.console import (
     JsonOption,
     KnowledgeOption,
     PriorOption,
+    say,
     show,
 )
+from lookwise.core.errors import UsageError
 from lookwise.render.terminal import show_evidence, show_ranking, show_topics
 from lookwise.tasks.ask import Answer, Knowledge
 
@@ -36,6 +38,22 @@ Explain = Annotated[
     bool, typer.Option("--explain", help="Show the counts and edges behind each answer.")
 ]
 Scene = Annotated[str | None, typer.Option(metavar="NAME", help="The place, such as kitchen.")]
+
+
+def _load(
+    packs: list[str] | None, prior: str | None, names: list[str | None], *lists: str
+) -> Knowledge:
+    """Load knowledge for a question about single `names` and `lists`, and say what it never met."""
+    given = [name for name in names if name]
+    if listed := next((name for name in given if "," in name), None):
+        raise UsageError(f"Give one name here, not the list {listed!r}.")
+    knowledge = Knowledge.load(packs, prior)
+    if unknown := [text for labels in (given, *lists) for text in knowledge.unknown(labels)]:
+        say(
+            f"Not in the text, so guessed from related words if any: {', '.join(unknown)}.",
+            "yellow",
+        )
+    return knowledge
 
 
 def _print(
@@ -68,7 +86,7 @@ def verbs(
     prior: PriorOption = None,
 ) -> None:
     """What do people do with an object, or in a scene?"""
-    answers = Knowledge.load(knowledge, prior).verbs(object, scene, among, explain)
+    answers = _load(knowledge, prior, [object, scene]).verbs(object, scene, among, explain)
     _print(answers, among, top, explain, as_json)
 
 
@@ -84,7 +102,7 @@ def objects(
     prior: PriorOption = None,
 ) -> None:
     """Which objects are found in a scene, or near other objects?"""
-    answers = Knowledge.load(knowledge, prior).objects(scene, near, among, explain)
+    answers = _load(knowledge, prior, [scene], near).objects(scene, near, among, explain)
     _print(answers, among, top, explain, as_json)
 
 
@@ -100,7 +118,7 @@ def scenes(
     prior: PriorOption = None,
 ) -> None:
     """Which scene is this, given the objects in it?"""
-    answers = Knowledge.load(knowledge, prior).scenes(seen, absent, among, explain)
+    answers = _load(knowledge, prior, [], seen, absent).scenes(seen, absent, among, explain)
     _print(answers, among, top, explain, as_json)
 
 
@@ -116,7 +134,7 @@ def where(
     prior: PriorOption = None,
 ) -> None:
     """Where should one look for an object?"""
-    answers = Knowledge.load(knowledge, prior).where(object, among, searched, explain)
+    answers = _load(knowledge, prior, [object]).where(object, among, searched, explain)
     _print(answers, among, top, explain, as_json)
 
 

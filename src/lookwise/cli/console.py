@@ -26,8 +26,8 @@ PriorOption = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="One source in the pack: blend (the default), typedm, window2, window20, rlda, "
-        "conceptnet or images.",
+        help="One source in the pack: blend (the default), mixture, typedm, window2, window20, "
+        "rlda, conceptnet or images.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]

@@ -80,6 +80,10 @@ def mine(
         f"Wrote {summary.path}: {summary.words:,} words, {summary.terms:,} terms, "
         f"{', '.join(summary.sources)}."
     )
+    if summary.missing_labels:
+        say(
+            f"Not found as one to three plain words: {', '.join(summary.missing_labels)}.", "yellow"
+        )
     if summary.words and not (
         methods or no_parser or summary.parser or "typedm" in summary.sources
     ):

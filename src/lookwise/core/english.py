@@ -15,6 +15,14 @@ PLURAL_ONLY = ("glasses", "shorts", "spectacles")
 """Plurals that name another thing than their singulars do."""
 
 
+DETERMINERS = ("a", "an", "the", "some", "his", "her", "their", "my", "your", "one's")
+
+
+def without_determiner(name: str) -> str:
+    first, _, rest = name.partition(" ")
+    return rest if rest and first in DETERMINERS else name
+
+
 def with_article(name: str, article: str = "a") -> str:
     if article == "a" and re.match(r"(?!uni|uk|u[st]|eu|one\b)[aeiou]|hour", name):
         article = "an"

@@ -32,6 +32,11 @@ LINKS = ("obj", "iobj", "passive", "sbj_tr", "sbj_intr", "verb", "coord", "nmod"
 
 LINK = {name: index for index, name in enumerate(LINKS)}
 
+PEOPLE = frozenset(
+    "person people man woman boy girl child kid lady guy friend family couple player worker "
+    "student mother father".split()
+)
+
 ARTICLES = ("", "a", "the", "their", "other")
 """The classes of determiner. `their` stands for any possessive."""
 

@@ -49,7 +49,7 @@ class _Review:
         is_too_large = verb in ("hold", "carry", "pick up") and name in self._too_large
         if is_too_large or name in self._barred or f"{verb} {name}" in self._barred_actions:
             return False
-        return not self.takes[verb].isdisjoint((name, thing.category))
+        return not self.takes[verb].isdisjoint((name, f"any {thing.category}"))
 
 
 def choose_actions(mined: Mined, listed: Iterable[str], vectors: Floats) -> list[Phrase]:

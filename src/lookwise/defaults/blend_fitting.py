@@ -18,19 +18,27 @@ from lookwise.knowledge.vocabularies import default_labels
 from lookwise.reasoning.context import damping
 
 Weights = dict[str, Any]
+Loss = Callable[[torch.Tensor], torch.Tensor]
+
+# From 0, which counts every prediction alike, to 1, which counts every object alike.
+_BALANCE = 0.7
 
 OBJECT_PRIORS = [
-    "mentions", "plural", "in captions", "a place in captions", "a place", "an object",
+    "mentions", "in captions", "a place in captions", "a place", "an object",
     "found somewhere", "artifact", "seen in scenes", "next to scenes",
+    "shown in scenes", "contained in scenes", "detected in scenes",
     "siglip near scenes", "owlvit near scenes", "meaning near scenes",
 ]  # fmt: skip
 SCENE_PAIRS = [
-    "window", "caption window", "coordinated", "placed", "conceptnet", "at location",
-    "siglip", "owlvit", "meaning", "same uses", "holds", "held by", "next to", "next to it",
+    "window", "caption window", "coordinated", "placed", "conceptnet", "at location", "siglip",
+    "look alike", "owlvit", "meaning", "same uses", "both indoors", "both natural", "holds",
+    "held by", "next to", "shows", "shown by", "contains", "contained by",
 ]  # fmt: skip
 CONTEXT_PAIRS = [
-    "window", "caption window", "coordinated", "placed", "typedm", "siglip", "owlvit", "meaning",
-    "same uses", "holds", "held by", "next to", "next to it",
+    "window", "caption window", "coordinated", "placed", "typedm", "siglip", "look alike", "owlvit",
+    "meaning", "same word", "same uses", "same places", "other places", "same places if common",
+    "both indoors", "both natural", "next to", "next to it", "shows", "shown by", "contains",
+    "contained by",
 ]  # fmt: skip
 VERB_PAIRS = ["done to the like", "caption window", "is used to"]
 VERB_PRIORS = ["mentions", "preposition", "being done", "often done"]
@@ -63,15 +71,13 @@ def _stacked(features: Sequence[Floats]) -> torch.Tensor:
     return torch.from_numpy(np.stack(features, axis=-1).astype(np.float32))
 
 
-def _minimise(
-    loss: Callable[[torch.Tensor], torch.Tensor], names: tuple[list[str], list[str]]
-) -> Weights:
+def _minimise(losses: Sequence[Loss], names: tuple[list[str], list[str]]) -> Weights:
     weights = torch.zeros(len(names[0]) + len(names[1]), requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=70, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS([weights], max_iter=150, line_search_fn="strong_wolfe")
 
     def step() -> torch.Tensor:
         optimiser.zero_grad()
-        value = loss(weights) + 3e-4 * weights.square().sum()
+        value = sum((loss(weights) for loss in losses), 3e-4 * weights.square().sum())
         value.backward()
         return value
 
@@ -92,19 +98,22 @@ def fit_verbs(mined: Mined, train: Images) -> Weights:
     # Between counting every instance and counting every pair once.
     target = torch.from_numpy(counts**0.4 / (counts**0.4).sum())
     return _minimise(
-        lambda w: -(target * (model.pair(w) + model.prior(w)).log_softmax(dim=1)).sum(), names
+        [lambda w: -(target * (model.pair(w) + model.prior(w)).log_softmax(dim=1)).sum()], names
     )
 
 
-def fit_scenes(
-    mined: Mined, images: Images, names: tuple[list[str], list[str]] = (SCENE_PAIRS, OBJECT_PRIORS)
-) -> Weights:
-    """Presence should match the images' shares, and tell their scenes apart."""
+def fit_scenes(mined: Mined, sets: Sequence[Images]) -> Weights:
+    """Presence should match the images' shares, and tell each set's scenes apart."""
+    names = (SCENE_PAIRS, OBJECT_PRIORS)
+    return _minimise([_scene_loss(mined, images, names) for images in sets], names)
+
+
+def _scene_loss(mined: Mined, images: Images, names: tuple[list[str], list[str]]) -> Loss:
     sizes, taken = Counter(image.scene for image in images), Counter[str | None]()
     chosen = []
     for image in images:
         taken[image.scene] += 1
-        chosen += [image] if sizes[image.scene] >= 14 and taken[image.scene] <= 14 else []
+        chosen += [image] if sizes[image.scene] >= 14 and taken[image.scene] <= 30 else []
     scenes, objects = Names(image.scene for image in chosen), object_names(images)
     reference = default_labels(Role.OBJECT)
     model = _Model(
@@ -124,36 +133,29 @@ def fit_scenes(
         likelihood = present @ presence.log().T + (1 - present) @ torch.log1p(-presence).T
         return (
             functional.cross_entropy(likelihood * weight * 2, truth)
-            - 0.1 * likelihood.gather(1, truth[:, None]).mean()
+            - 0.03 * likelihood.gather(1, truth[:, None]).mean()
         )
 
-    return _minimise(loss, names)
+    return loss
 
 
-def fit_context(
-    mined: Mined,
-    sets: Sequence[Images],
-    names: tuple[list[str], list[str]] = (CONTEXT_PAIRS, OBJECT_PRIORS),
-    balance: float = 0.6,
-) -> Weights:
+def fit_context(mined: Mined, sets: Sequence[Images]) -> Weights:
     """Minimises a smooth mean rank, with rare objects counted up."""
+    names = (CONTEXT_PAIRS, OBJECT_PRIORS)
     losses = []
     for images in sets:
         objects = object_names(images)
         cases = HiddenObjects.of(images, objects)
         # Common objects are subsampled, which both counts rare ones up and saves time.
         sizes = np.bincount(cases.hidden)[cases.hidden]
-        chance = np.minimum(1, (20 / sizes) ** balance)
+        chance = np.minimum(1, (20 / sizes) ** _BALANCE)
         kept = np.random.default_rng(0).random(len(sizes)) < chance
         model = _Model(mined, Relation.OBJECT_OBJECT, objects.labels, objects.labels, names)
         losses.append(_context_loss(model, cases.shown[kept], cases.hidden[kept]))
-    weights = _minimise(lambda w: sum((loss(w) for loss in losses), torch.zeros(())), names)
-    return with_total(mined, weights, Role.OBJECT)
+    return with_total(mined, _minimise(losses, names), Role.OBJECT)
 
 
-def _context_loss(
-    model: _Model, shown_objects: Floats, hidden_objects: np.ndarray
-) -> Callable[[torch.Tensor], torch.Tensor]:
+def _context_loss(model: _Model, shown_objects: Floats, hidden_objects: np.ndarray) -> Loss:
     shown, hidden = torch.from_numpy(shown_objects), torch.from_numpy(hidden_objects)
     damped = shown * torch.from_numpy(
         damping(shown_objects.sum(axis=1, keepdims=True), Blend.redundancy)

@@ -4,6 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from lookwise.core.arrays import log_sum_exp
+from lookwise.core.knowing import Relation, Role
 from lookwise.core.progress import Progress
 from lookwise.datasets.label_lines import read_label_lines
 from lookwise.defaults import blend_fitting
@@ -11,13 +13,14 @@ from lookwise.defaults.actions import choose_actions, write_actions
 from lookwise.defaults.corpus_counts import count_corpora, listed_actions
 from lookwise.defaults.count_sections import count_sections
 from lookwise.defaults.lemma_table import write_lemma_table
-from lookwise.defaults.text_models import MASKED_MODEL, SENTENCE_MODEL, SentenceModel
+from lookwise.defaults.text_models import CAUSAL_MODEL, MASKED_MODEL, SENTENCE_MODEL, SentenceModel
 from lookwise.defaults.vector_sections import VectorBuilder
 from lookwise.defaults.wordnet import WordNet
 from lookwise.evaluation.problems import room_split, train_and_test
 from lookwise.knowledge import vocabularies
+from lookwise.knowledge.blend import Blend
 from lookwise.knowledge.mined import Mined
-from lookwise.knowledge.pack import DEFAULT_PACK, Pack, Section, write_pack
+from lookwise.knowledge.pack import DEFAULT_PACK, Pack, Section, encode_lines, write_pack
 from lookwise.runtime.files import PACKAGE_DATA, cache_folder
 from lookwise.sensors import prompts
 from lookwise.sensors.owlvit import DEFAULT_DETECTOR, OwlVit
@@ -77,7 +80,7 @@ def build_pack(
         ),
         "conceptnet": [file.path.name for file in edge_files],
         "licence": "CC BY-SA 4.0",
-        "models": [MASKED_MODEL, SENTENCE_MODEL, DEFAULT_MODEL, DEFAULT_DETECTOR],
+        "models": [MASKED_MODEL, CAUSAL_MODEL, SENTENCE_MODEL, DEFAULT_MODEL, DEFAULT_DETECTOR],
         "settings": {"parser": parser.identity, "topics": _TOPICS, "estimator": "em", "seed": 0},
     }
     draft = _draft(metadata, sections)
@@ -92,7 +95,7 @@ def build_pack(
 
     builder = VectorBuilder(draft, progress)
     sections |= builder.vector_sections() | {"priors": builder.prior_section(counted, nouns)}
-    metadata["blend"] = fit_blend(_draft(metadata, sections), data / "labels")
+    add_blend(metadata, sections, builder, data / "labels")
     sections |= topic_sections(counted.everything, counted.terms, _TOPICS, "em", 0, progress)
     write_pack(out, metadata, sections)
 
@@ -104,21 +107,34 @@ def _draft(metadata: dict[str, Any], sections: dict[str, Section]) -> Mined:
     return Mined(Pack(path))
 
 
-def fit_blend(mined: Mined, labels: Path) -> dict[str, blend_fitting.Weights]:
-    """Training splits only. Of ADE20K, none of the scenes that `evaluate rooms` tests."""
+def add_blend(
+    metadata: dict[str, Any], sections: dict[str, Section], builder: VectorBuilder, labels: Path
+) -> None:
+    """Fit on training splits only. Scenes come first, since context uses where things are found."""
     hico, sun09 = (
         train_and_test(read_label_lines(labels / f"{name}.jsonl.zst"))[0]
         for name in ("hico", "sun09")
     )
     rooms, _, rest = room_split(read_label_lines(labels / "ade20k.jsonl.zst"))
-    tested = {image.scene for image in rooms}
-    other_scenes = [image for image in rest if image.scene not in tested]
-    return {
+    common = {image.scene for image in rooms}
+    other_scenes = [image for image in rest if image.scene not in common]
+    mined = _draft(metadata, sections)
+    metadata["blend"] = weights = {
         "VERB_OBJECT": blend_fitting.fit_verbs(mined, hico),
         "VERB_SCENE": blend_fitting.scene_verb_weights(mined),
-        "OBJECT_SCENE": blend_fitting.fit_scenes(mined, other_scenes),
-        "OBJECT_OBJECT": blend_fitting.fit_context(mined, [sun09, other_scenes]),
+        "OBJECT_SCENE": blend_fitting.fit_scenes(mined, [other_scenes, rooms]),
     }
+    mined.pack.metadata["blend"] = weights
+    blend = Blend(mined, "blend")
+    scenes, objects = (vocabularies.default_labels(role) for role in (Role.SCENE, Role.OBJECT))
+    sections["scene_totals"] = {
+        "names": encode_lines(",".join(scene.names) for scene in scenes),
+        "totals": log_sum_exp(blend.scores(Relation.OBJECT_SCENE, scenes, objects)),
+    }
+    sections["vectors/places"] = builder.places_section(blend)
+    weights["OBJECT_OBJECT"] = blend_fitting.fit_context(
+        _draft(metadata, sections), [sun09, other_scenes]
+    )
 
 
 def build_embeddings(progress: Progress) -> None:

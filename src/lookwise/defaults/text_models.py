@@ -1,5 +1,6 @@
 """Pretrained text models as encoders whose outputs the prompt store can cache."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from lookwise.core.arrays import Floats, unit_length
 from lookwise.sensors.checkpoints import Checkpoint, to_numpy
 
 MASKED_MODEL = "FacebookAI/roberta-base"
+CAUSAL_MODEL = "HuggingFaceTB/SmolLM2-360M"
 SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 
 
@@ -33,8 +35,25 @@ class _TextModel:
         )
 
 
-class MaskedModel(_TextModel):
-    """A sentence's vector is what the model multiplies each word's by to fill in `<mask>`."""
+class WordPredictor(_TextModel, ABC):
+    """A sentence's vector is what the model multiplies each word's by to predict a missing word."""
+
+    @abstractmethod
+    def embed_sentences(self, sentences: Sequence[str]) -> Floats: ...
+
+    def word_vectors(self, words: Sequence[str]) -> tuple[Floats, Floats, np.ndarray]:
+        """The words' output vectors and biases, which hold only for words of one token."""
+        spaced = [f" {word}" for word in words]
+        encoded = self._tokenizer(spaced, add_special_tokens=False)["input_ids"]
+        first, layer = [ids[0] for ids in encoded], self._model.get_output_embeddings()
+        biases = (
+            np.zeros(len(first), np.float32) if layer.bias is None else to_numpy(layer.bias[first])
+        )
+        return to_numpy(layer.weight[first]), biases, np.array([len(ids) == 1 for ids in encoded])
+
+
+class MaskedModel(WordPredictor):
+    """Predicts the word at `<mask>`."""
 
     def __init__(self) -> None:
         from transformers import AutoModelForMaskedLM
@@ -48,15 +67,21 @@ class MaskedModel(_TextModel):
             at_mask = hidden[tokens["input_ids"] == self._tokenizer.mask_token_id]
             return to_numpy(head.layer_norm(torch.nn.functional.gelu(head.dense(at_mask))))
 
-    def word_vectors(self, words: Sequence[str]) -> tuple[Floats, Floats, np.ndarray]:
-        """The words' output vectors and biases, which hold only for words of one token."""
-        encoded = self._tokenizer([f" {word}" for word in words], add_special_tokens=False)[
-            "input_ids"
-        ]
-        first = [ids[0] for ids in encoded]
-        decoder = self._model.lm_head.decoder
-        is_whole = np.array([len(ids) == 1 for ids in encoded])
-        return to_numpy(decoder.weight[first]), to_numpy(decoder.bias[first]), is_whole
+
+class CausalModel(WordPredictor):
+    """Predicts the next word."""
+
+    def __init__(self) -> None:
+        from transformers import AutoModelForCausalLM
+
+        super().__init__(CAUSAL_MODEL, AutoModelForCausalLM)
+
+    def embed_sentences(self, sentences: Sequence[str]) -> Floats:
+        self._tokenizer.pad_token = self._tokenizer.eos_token
+        tokens = self._tokens(sentences)
+        with torch.inference_mode():
+            hidden = self._model.model(**tokens).last_hidden_state
+        return to_numpy(hidden[torch.arange(len(hidden)), tokens["attention_mask"].sum(dim=1) - 1])
 
 
 class SentenceModel(_TextModel):

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lookwise.core.arrays import Floats, log_sum_exp, unit_length
-from lookwise.core.knowing import Role
+from lookwise.core.arrays import Floats, log_sum_exp, softmax, unit_length
+from lookwise.core.knowing import Relation, Role
+from lookwise.core.labels import Label
 from lookwise.core.progress import Progress
 from lookwise.core.tables import NO_TERM
 from lookwise.core.words import EDGE_RELATIONS, LINK, Kind
 from lookwise.defaults.corpus_counts import Counted
-from lookwise.defaults.text_models import MaskedModel, SentenceModel
+from lookwise.defaults.text_models import CausalModel, MaskedModel, SentenceModel, WordPredictor
 from lookwise.defaults.wordnet import ARTIFACT, WordNet
+from lookwise.knowledge.blend import Blend
 from lookwise.knowledge.blend_features import PLACING_LINKS
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.pack import Section
+from lookwise.knowledge.vocabularies import default_labels
 from lookwise.sensors.owlvit import OwlVit
 from lookwise.sensors.prompt_store import PromptStore, TextEncoder
 from lookwise.sensors.siglip import Siglip
@@ -25,6 +28,23 @@ _MASKED = {
     "uses": "People often <mask> the {}.",
     "doing to": "A person is <mask> the {}.",
     "doings": "People are <mask> at the {}.",
+}
+_CONTINUED = {
+    "shows": "Describing the photo: it shows the {}. There is also a",
+    "contains": "The {} contains furniture and objects such as",
+}
+_DETECTED = "Image of the {}. Objects detected in the image:"
+_SPACES = {"siglip": "a photo of a {}.", "owlvit": "a photo of a {}", "meaning": "{}"}
+# The two ends of each axis along which things and places sort themselves.
+_SETTINGS = {
+    "indoors": (
+        ("room", "interior", "indoor scene", "ceiling", "inside of a building"),
+        ("landscape", "outdoor scene", "sky", "street", "exterior"),
+    ),
+    "natural": (
+        ("wilderness", "nature", "landscape", "forest"),
+        ("city", "street", "building", "man-made structure"),
+    ),
 }
 _NEIGHBOURS = 30
 
@@ -41,19 +61,25 @@ class VectorBuilder:
             np.searchsorted(self._nouns, mined.reference(role).terms)
             for role in (Role.OBJECT, Role.SCENE)
         )
-        self._masked = MaskedModel()
-        self._contexts = {name: self._embed(self._masked, text) for name, text in _MASKED.items()}
+        masked, causal = MaskedModel(), CausalModel()
+        self._contexts = {name: self._embed(masked, text) for name, text in _MASKED.items()}
+        self._contexts |= {name: self._embed(causal, text) for name, text in _CONTINUED.items()}
+        self._detected = self._embed(causal, _DETECTED, [self._names[at] for at in self._scenes])
+        self._encoders: dict[str, TextEncoder] = {
+            "siglip": Siglip(),
+            "owlvit": OwlVit(),
+            "meaning": SentenceModel(),
+        }
         self._spaces = {
-            "siglip": self._embed(Siglip(), "a photo of a {}."),
-            "owlvit": self._embed(OwlVit(), "a photo of a {}"),
-            "meaning": self._embed(SentenceModel(), "{}"),
+            name: self._embed(self._encoders[name], text) for name, text in _SPACES.items()
         }
         verbs = [lexicon.names[term] for term in self._verbs]
         meaning = unit_length(self._centred(self._spaces["meaning"]))
         self._words = {
-            "noun": self._output_vectors(self._names, meaning),
-            "verb": self._output_vectors(verbs, None),
-            "gerund": self._output_vectors([lexicon.gerund(verb) for verb in verbs], None),
+            "noun": _output_vectors(masked, self._names, meaning),
+            "next noun": _output_vectors(causal, self._names, meaning),
+            "verb": _output_vectors(masked, verbs, None),
+            "gerund": _output_vectors(masked, [lexicon.gerund(verb) for verb in verbs], None),
         }
 
     def vector_sections(self) -> dict[str, Section]:
@@ -62,12 +88,11 @@ class VectorBuilder:
             for (name, space), size in zip(self._spaces.items(), (192, 128, 64), strict=True)
         }
         verbs = {}
-        noun_words = self._centred(self._words["noun"][0])
-        both = np.concatenate(
-            [self._centred(self._contexts[name]) for name in ("holds", "next to")]
-        )
-        contexts, nouns["noun"] = _factorised(both, noun_words, 96)
-        nouns["holds"], nouns["next to"] = np.split(contexts, 2)
+        nouns |= {name: self._setting(*ends) for name, ends in _SETTINGS.items()}
+        for word, names in (("noun", ["holds", "next to"]), ("next noun", list(_CONTINUED))):
+            both = np.concatenate([self._centred(self._contexts[name]) for name in names])
+            contexts, nouns[word] = _factorised(both, self._centred(self._words[word][0]), 96)
+            nouns |= dict(zip(names, np.split(contexts, 2), strict=True))
         for context, word in (("uses", "verb"), ("doings", "gerund")):
             outputs = self._words[word][0]
             nouns[context], verbs[word] = _factorised(
@@ -79,6 +104,13 @@ class VectorBuilder:
             "neighbours": self._neighbours()
         }
 
+    def places_section(self, blend: Blend) -> Section:
+        """Each noun's spread over the default scenes, once the blend can relate the two."""
+        nouns = [Label(name, (name,)) for name in self._names]
+        lifts = blend.pair_scores(Relation.OBJECT_SCENE, default_labels(Role.SCENE), nouns).T
+        roots = np.sqrt(softmax(0.7 * self._centred(lifts)))
+        return quantised(self._spread(self._reduced(self._centred(roots), 40), self._nouns))
+
     def prior_section(self, counted: Counted, wordnet: WordNet) -> Section:
         """Signs that photos often show a thing, or a person doing a verb."""
         mined, size = self._mined, len(counted.terms)
@@ -88,13 +120,11 @@ class VectorBuilder:
         def total(terms: np.ndarray, values: np.ndarray) -> np.ndarray:
             return np.bincount(terms, values, size)
 
-        def filled(context: str, word: str, given: np.ndarray) -> Floats:
+        def filled(contexts: Floats, word: str) -> Floats:
             vectors, biases = self._words[word]
-            logits = self._contexts[context][given].mean(axis=0) @ vectors.T + biases
-            return self._spread(
-                (logits - log_sum_exp(logits))[:, None],
-                self._nouns if word == "noun" else self._verbs,
-            )[:, 0]
+            logits = contexts.mean(axis=0) @ vectors.T + biases
+            terms = self._nouns if "noun" in word else self._verbs
+            return self._spread((logits - log_sum_exp(logits))[:, None], terms)[:, 0]
 
         at_location = edges.count * (edges.link == EDGE_RELATIONS.index("AtLocation"))
         heads = [
@@ -116,11 +146,14 @@ class VectorBuilder:
             ),
             "found somewhere": np.log1p(total(edges.first, at_location)),
             "artifact": np.array([wordnet.share_in(head, [ARTIFACT]) for head in heads]),
-            "seen in scenes": filled("holds", "noun", self._scenes),
-            "next to scenes": filled("next to", "noun", self._scenes),
-            "being done": filled("doing to", "gerund", self._objects),
-            "often done": filled("uses", "verb", self._objects),
-            "done in scenes": filled("doings", "gerund", self._scenes),
+            "seen in scenes": filled(self._contexts["holds"][self._scenes], "noun"),
+            "next to scenes": filled(self._contexts["next to"][self._scenes], "noun"),
+            "shown in scenes": filled(self._contexts["shows"][self._scenes], "next noun"),
+            "contained in scenes": filled(self._contexts["contains"][self._scenes], "next noun"),
+            "detected in scenes": filled(self._detected, "next noun"),
+            "being done": filled(self._contexts["doing to"][self._objects], "gerund"),
+            "often done": filled(self._contexts["uses"][self._objects], "verb"),
+            "done in scenes": filled(self._contexts["doings"][self._scenes], "gerund"),
         }
         for name, space in self._spaces.items():
             unit = unit_length(self._centred(space))
@@ -130,25 +163,27 @@ class VectorBuilder:
             )
         return {name: values.astype(np.float16) for name, values in priors.items()}
 
-    def _embed(self, encoder: TextEncoder, template: str) -> Floats:
-        sentences = [template.format(name) for name in self._names]
+    def _embed(self, encoder: TextEncoder, template: str, names: Sequence[str] = ()) -> Floats:
+        sentences = [template.format(name) for name in names or self._names]
         store = PromptStore(encoder, self._progress, use_shipped=False)
         vectors = store.sentence_vectors(sorted(sentences, key=len))
         return np.array([vectors[sentence] for sentence in sentences], np.float32)
 
-    def _output_vectors(
-        self, words: Sequence[str], meaning: Floats | None
-    ) -> tuple[Floats, Floats]:
-        """A word of several tokens borrows from the nearest of one token, or counts as rare."""
-        vectors, biases, is_whole = self._masked.word_vectors(words)
-        if meaning is None:
-            rare = np.flatnonzero(is_whole)[-300:]
-            vectors[~is_whole], biases[~is_whole] = vectors[rare].mean(axis=0), biases[rare].mean()
-        else:
-            nearest = np.argsort(-(meaning[~is_whole] @ meaning[is_whole].T), axis=1)[:, :5]
-            vectors[~is_whole] = vectors[is_whole][nearest].mean(axis=1)
-            biases[~is_whole] = biases[is_whole][nearest].mean(axis=1)
-        return vectors, biases
+    def _setting(self, one_end: Sequence[str], other_end: Sequence[str]) -> Floats:
+        """Where each noun lies between two ends, from -1 to 1, by all three encoders."""
+        everyday = np.concatenate([self._objects, self._scenes])
+
+        def standardised(values: Floats) -> Floats:
+            return (values - values[everyday].mean()) / values[everyday].std()
+
+        positions = []
+        for name, template in _SPACES.items():
+            start, end = (
+                self._embed(self._encoders[name], template, words).mean(axis=0)
+                for words in (one_end, other_end)
+            )
+            positions.append(standardised(self._spaces[name] @ (start - end)))
+        return np.tanh(standardised(np.sum(positions, axis=0)))[:, None]
 
     def _centred(self, rows: Floats) -> Floats:
         return rows - rows[self._objects].mean(axis=0)
@@ -171,6 +206,23 @@ class VectorBuilder:
         similarity = np.where(has_clauses, looks @ looks.T, -1)
         nearest = self._nouns[np.argsort(-similarity, axis=1)[:, :_NEIGHBOURS]]
         return {"terms": self._spread(nearest, self._nouns).astype(np.uint16)}  # type: ignore[arg-type]
+
+
+def _output_vectors(
+    model: WordPredictor, words: Sequence[str], meaning: Floats | None
+) -> tuple[Floats, Floats]:
+    """A word of several tokens borrows from the nearest of one token, or counts as rare."""
+    vectors, biases, is_whole = model.word_vectors(words)
+    if meaning is None:
+        lenders = np.flatnonzero(is_whole)[None, -300:]
+    else:
+        nearest = np.argsort(-(meaning[~is_whole] @ meaning[is_whole].T), axis=1)[:, :5]
+        lenders = np.flatnonzero(is_whole)[nearest]
+    vectors[~is_whole], biases[~is_whole] = (
+        vectors[lenders].mean(axis=1),
+        biases[lenders].mean(axis=1),
+    )
+    return vectors, biases
 
 
 def _factorised(left: Floats, right: Floats, size: int) -> tuple[Floats, Floats]:

@@ -18,6 +18,8 @@ _NOT_SCENES = (None, "misc")
 
 def train_and_test(images: Images) -> tuple[Images, Images]:
     """The file's own splits or, without them, alternate images."""
+    if len(images) < 2:
+        raise DatasetError("An experiment needs at least two images: one to count and one to test.")
     train = [image for image in images if image.split == "train"]
     test = [image for image in images if image.split in ("test", "val")]
     return (train, test) if train and test else (images[::2], images[1::2])

@@ -1,6 +1,7 @@
 """The default source of a pack: all that it holds, blended."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from lookwise.core.labels import Label
 from lookwise.knowledge.blend_features import PAIR_FEATURES, Side, usage
 from lookwise.knowledge.language_models import LANGUAGE_MODELS, TextSource
 from lookwise.knowledge.mined import Mined
+from lookwise.knowledge.pack import decode_lines
 from lookwise.knowledge.vocabularies import default_labels
 
 # Syntax says most about verbs, and wide contexts about what is found together.
@@ -57,38 +59,57 @@ class Blend(Mixture):
     redundancy = 0.5
 
     def log_conditional(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
-        rows = Side(self._mined, given, relation.given)
         if relation is Relation.OBJECT_OBJECT:
-            # Fitted as a symmetric lift over the prior, which needs no sum over all objects.
-            lift = self._pair_scores(relation, rows, Side(self._mined, targets, Role.OBJECT))
-            return lift + self.log_prior(Role.OBJECT, targets)
+            # Fitted as a lift over the prior, which needs no sum over all objects.
+            return self.pair_scores(relation, given, targets) + self.log_prior(Role.OBJECT, targets)
+        totals = self._scene_totals if relation is Relation.OBJECT_SCENE else {}
+        if all(label.names in totals for label in given):
+            known = np.array([totals[label.names] for label in given], np.float32)
+            return self.scores(relation, given, targets) - known[:, None]
         reference = default_labels(relation.target)
-        columns = Side(self._mined, list(dict.fromkeys([*reference, *targets])), relation.target)
-        scores = self._pair_scores(relation, rows, columns) + self._prior_scores(relation, columns)
-        place = {label: index for index, label in enumerate(columns.labels)}
-        return (
-            scores[:, [place[label] for label in targets]]
-            - log_sum_exp(scores[:, : len(reference)])[:, None]
-        )
+        columns = list(dict.fromkeys([*reference, *targets]))
+        scores = self.scores(relation, given, columns)
+        place = {label: index for index, label in enumerate(columns)}
+        total = log_sum_exp(scores[:, : len(reference)])[:, None]
+        return scores[:, [place[label] for label in targets]] - total
 
     def log_prior(self, role: Role, targets: Labels) -> Floats:
         if role is Role.SCENE:
             return super().log_prior(role, targets)
         relation = Relation.OBJECT_OBJECT if role is Role.OBJECT else Relation.VERB_SCENE
         total = self._mined.pack.metadata["blend"][relation.name]["log_total"]
-        return self._prior_scores(relation, Side(self._mined, targets, role)) - float(total)
+        return self._prior_scores(relation, targets) - float(total)
+
+    def scores(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
+        """The log conditionals before they are normalised."""
+        return self.pair_scores(relation, given, targets) + self._prior_scores(relation, targets)
+
+    @cached_property
+    def _scene_totals(self) -> dict[tuple[str, ...], float]:
+        """What each default scene's scores sum to, which would take most of a question's time."""
+        stored = self._mined.pack["scene_totals"]
+        names = (tuple(line.split(",")) for line in decode_lines(stored["names"]))
+        return dict(zip(names, stored["totals"].tolist(), strict=True))
+
+    def pair_scores(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
+        """The part of the scores that depends on both labels."""
+        sides = (
+            Side(self._mined, given, relation.given),
+            Side(self._mined, targets, relation.target),
+        )
+        scores = np.zeros((len(given), len(targets)), np.float32)
+        for name, weight in self._weights(relation, "pair").items():
+            scores += weight * PAIR_FEATURES[name](*sides)
+        return scores
+
+    def _prior_scores(self, relation: Relation, targets: Labels) -> Floats:
+        side, weights = (
+            Side(self._mined, targets, relation.target),
+            self._weights(relation, "prior"),
+        )
+        return np.sum(
+            [weight * side.prior_feature(name) for name, weight in weights.items()], axis=0
+        )
 
     def _weights(self, relation: Relation, kind: str) -> Mapping[str, float]:
         return self._mined.pack.metadata["blend"][relation.name][kind]
-
-    def _pair_scores(self, relation: Relation, given: Side, targets: Side) -> Floats:
-        scores = np.zeros((len(given.labels), len(targets.labels)), np.float32)
-        for name, weight in self._weights(relation, "pair").items():
-            scores += weight * PAIR_FEATURES[name](given, targets)
-        return scores
-
-    def _prior_scores(self, relation: Relation, targets: Side) -> Floats:
-        weights = self._weights(relation, "prior")
-        return np.sum(
-            [weight * targets.prior_feature(name) for name, weight in weights.items()], axis=0
-        )

@@ -1,13 +1,12 @@
 """What the fitted blend weighs: each feature is a table over (given labels, target labels)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 
 from lookwise.core.arrays import Floats, Indices, normalized, unit_length
-from lookwise.core.english import looks_plural
 from lookwise.core.knowing import Labels, Role
 from lookwise.core.tables import NO_TERM, Events, LinkedPairs
 from lookwise.core.words import EDGE_RELATIONS, LINK
@@ -31,6 +30,7 @@ class Side:
     mined: Mined
     labels: Labels
     role: Role
+    _vectors: dict[str, Floats] = field(default_factory=dict)
 
     @cached_property
     def readings(self) -> Readings:
@@ -40,14 +40,19 @@ class Side:
     def terms(self) -> Indices:
         return self.readings.terms
 
+    @cached_property
+    def _named(self) -> Readings:
+        """A rare term's counts need its head word's help, but its vectors do not."""
+        return self.mined.lexicon.named(self.labels, self.role)
+
     def vectors(self, name: str) -> Floats:
-        return self.readings.mix(self.mined.vectors(name, self.terms))
+        if name not in self._vectors:
+            self._vectors[name] = self._named.mix(self.mined.vectors(name, self._named.terms))
+        return self._vectors[name]
 
     def prior_feature(self, name: str) -> Floats:
         if name == "mentions":
             return np.log(self.readings.frequency)
-        if name == "plural":
-            return np.array([looks_plural(label.name) for label in self.labels], np.float32)
         if name == "preposition":
             return (self.readings.links != ANY_LINK).astype(np.float32)
         values = self.mined.term_priors[name].astype(np.float32)
@@ -81,7 +86,8 @@ def _linked(
 
 def _syntax(links: list[int], given: Side, targets: Side) -> Floats:
     tuples = given.mined.tuples
-    return _linked(tuples, tuples.count * np.isin(tuples.link, links), given, targets)
+    tuples = tuples.where(np.flatnonzero(np.isin(tuples.link, links, kind="table")))
+    return _linked(tuples, tuples.count, given, targets)
 
 
 def _typedm(given: Side, targets: Side) -> Floats:
@@ -107,8 +113,29 @@ def _cosine(name: str, given: Side, targets: Side) -> Floats:
     return unit_length(given.vectors(name)) @ unit_length(targets.vectors(name)).T
 
 
+def _look_alike(given: Side, targets: Side) -> Floats:
+    """Things that look much alike are more often alternatives than companions."""
+    return np.maximum(_cosine("siglip", given, targets) - 0.3, 0)
+
+
+def _same_word(given: Side, targets: Side) -> Floats:
+    return (_cosine("meaning", given, targets) > 0.999).astype(np.float32)
+
+
+def _other_places(given: Side, targets: Side) -> Floats:
+    return np.minimum(_cosine("places", given, targets), 0)
+
+
+def _same_places_if_common(given: Side, targets: Side) -> Floats:
+    """What is nearly everywhere cannot be much likelier in any company."""
+    rows, columns = (
+        np.tanh(side.prior_feature("a place in captions") / 3 - 1) for side in (given, targets)
+    )
+    return _cosine("places", given, targets) * (rows[:, None] + columns)
+
+
 def _predicts(context: str, word: str, given: Side, targets: Side) -> Floats:
-    """How much likelier than usual a masked language model finds the target after the given."""
+    """How much likelier than usual a language model finds the target after the given."""
     return given.vectors(context) @ targets.vectors(word).T
 
 
@@ -116,16 +143,13 @@ def _predicted(context: str, word: str, given: Side, targets: Side) -> Floats:
     return _predicts(context, word, targets, given).T
 
 
-def _clauses(
-    events: Events, values: np.ndarray, nouns: Indices, verbs: Readings, bare: int
-) -> Floats:
-    """(nouns, verbs). A verb with no preposition takes the link `bare`, which may be any link."""
-    links = np.where(verbs.links == ANY_LINK, bare, verbs.links)
-    table = np.zeros((len(links), len(nouns)), np.float32)
-    for link in np.unique(links):
+def _clauses(events: Events, values: np.ndarray, nouns: Indices, verbs: Readings) -> Floats:
+    """(nouns, verbs). A verb with no preposition of its own takes any: "sit" goes with a chair."""
+    table = np.zeros((len(verbs.links), len(nouns)), np.float32)
+    for link in np.unique(verbs.links):
         chosen = values if link == ANY_LINK else values * (events.link == link)
-        part = verbs.only(links == link)
-        table[links == link] = part.mix(events.block(chosen, part.terms, nouns))
+        part = verbs.only(verbs.links == link)
+        table[verbs.links == link] = part.mix(events.block(chosen, part.terms, nouns))
     return table.T
 
 
@@ -143,7 +167,7 @@ def _done_to_the_like(given: Side, verbs: Side) -> Floats:
     counts, totals = np.zeros((len(nouns), len(verbs.labels)), np.float32), np.zeros(len(nouns))
     worths = (events.count + _BY_PERSON * events.by_person, _IN_CAPTION * captions.count)
     for rows, worth in zip((events, captions), worths, strict=True):
-        counts += _clauses(rows, worth, nouns, verbs.readings, LINK["obj"])
+        counts += _clauses(rows, worth, nouns, verbs.readings)
         totals += np.bincount(rows.second, worth, NO_TERM + 1)[nouns]
     shares = counts / (totals[:, None] + 20).astype(np.float32)
     smoothed = np.zeros((len(neighbours), len(verbs.labels)), np.float32)
@@ -161,7 +185,7 @@ def usage(objects: Side, verbs: Side) -> Floats:
         if table in mined.pack:
             events = mined.events(table)
             worth = by_person * events.by_person + by_anyone * events.count
-            counts += _clauses(events, worth, nouns.terms, verbs.readings, ANY_LINK)
+            counts += _clauses(events, worth, nouns.terms, verbs.readings)
             totals += np.bincount(events.second, worth, NO_TERM + 1)[nouns.terms]
     shares = np.log1p(_for_labels(counts, objects)) - np.log1p(
         _for_labels(totals[:, None], objects)
@@ -183,6 +207,16 @@ PAIR_FEATURES: dict[str, Callable[[Side, Side], Floats]] = {
     "meaning": partial(_cosine, "meaning"),
     "same uses": partial(_cosine, "uses"),
     "same places": partial(_cosine, "places"),
+    "look alike": _look_alike,
+    "same word": _same_word,
+    "other places": _other_places,
+    "same places if common": _same_places_if_common,
+    "both indoors": partial(_predicts, "indoors", "indoors"),
+    "both natural": partial(_predicts, "natural", "natural"),
+    "shows": partial(_predicts, "shows", "next noun"),
+    "shown by": partial(_predicted, "shows", "next noun"),
+    "contains": partial(_predicts, "contains", "next noun"),
+    "contained by": partial(_predicted, "contains", "next noun"),
     "holds": partial(_predicts, "holds", "noun"),
     "held by": partial(_predicted, "holds", "noun"),
     "next to": partial(_predicts, "next to", "noun"),

@@ -11,6 +11,7 @@ from lookwise.core.tables import LinkedPairs, lmi
 from lookwise.core.words import EDGE_RELATIONS, LINK, LINKS
 from lookwise.knowledge.lexicon import ANY_LINK, Readings, mix_both
 from lookwise.knowledge.mined import Mined
+from lookwise.knowledge.topics import TopicModel
 
 # The share of each conditional that goes by the prior, so that nothing has probability 0.
 _SMOOTHING = 0.02
@@ -160,12 +161,15 @@ class ConceptNet(LinkModel):
 
 class Rlda(LanguageModel):
     def weights(self, relation: Relation, given: Indices, targets: Indices, link: int) -> Floats:
-        return self._mined.topics(self._section(relation)).joint(targets, given).T
+        model = self._model(relation)
+        return model.joint(targets, given).T if model else np.zeros((len(given), len(targets)))
 
     def term_evidence(
         self, relation: Relation, given: int, target: int, link: int
     ) -> list[Evidence]:
-        model = self._mined.topics(self._section(relation))
+        model = self._model(relation)
+        if model is None:
+            return []
         topic = int(best_first(model.topic_weights(target, given), 1)[0])
         words = " / ".join(
             ", ".join(self._lexicon.names[term] for term, _ in side)
@@ -173,12 +177,13 @@ class Rlda(LanguageModel):
         )
         return [Evidence(self.name, f"topic {topic}: {words}")]
 
-    def _section(self, relation: Relation) -> str:
+    def _model(self, relation: Relation) -> TopicModel | None:
         """Unparsed text has only the noun-noun model, in which verbs are words like any other."""
         fitting = ["noun_noun"]
         fitting += ["verb_noun"] * (relation.target is Role.VERB)
         fitting += ["verb_object"] * (relation is Relation.VERB_OBJECT)
-        return [f"rlda/{name}" for name in fitting if f"rlda/{name}" in self._mined.pack][-1]
+        sections = [f"rlda/{name}" for name in fitting if f"rlda/{name}" in self._mined.pack]
+        return self._mined.topics(sections[-1]) if sections else None
 
 
 LANGUAGE_MODELS: dict[str, type[LanguageModel]] = {

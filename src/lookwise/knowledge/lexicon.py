@@ -106,6 +106,18 @@ class Lexicon:
     def readings(self, labels: Labels, role: Role) -> Readings:
         return Readings([self.read(label.names, role) for label in labels])
 
+    def named(self, labels: Labels, role: Role) -> Readings:
+        """As `readings`, but a noun with a term of its own, however rare, is that term alone."""
+
+        def reading(label: Label) -> Reading:
+            name = fold(label.name).strip()
+            own = (
+                role is not Role.VERB and name and self._terms.get((self._plain_noun(name), False))
+            )
+            return Reading({own[0]: 1}, 0) if own else self.read(label.names, role)
+
+        return Readings([reading(label) for label in labels])
+
     def exact(self, names: Sequence[str]) -> Reading:
         """Nouns by their own terms alone, with no backing off."""
         terms = {
@@ -193,8 +205,8 @@ class Lexicon:
         return mentions, frequency
 
     def _plain_noun(self, name: str) -> str:
+        name = english.without_determiner(" ".join(name.split()))
         words = name.split()
-        name = " ".join(words[1:] if words[0] in ("a", "an", "the") and words[1:] else words)
         if (name, False) in self._terms and not name.endswith("s"):
             return name
         spellings = [self.lemma(name, False), self.lemma(name.replace(" ", ""), False)]

@@ -64,7 +64,7 @@ def _is_skipped(entry: os.DirEntry[str], exclude: Sequence[str]) -> bool:
     if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
         return True
     return entry.name.endswith(DRAWING_SUFFIX) or any(
-        PurePath(entry.path).match(pattern) for pattern in exclude
+        PurePath(entry.path).match(pattern) for pattern in exclude if pattern.strip("./")
     )
 
 

@@ -90,6 +90,8 @@ class ActionModel:
     shortlist: int
     salience: Floats
     """How much each action is worth saying, as an addition to its phrase's score."""
+    free: Indices
+    """The actions whose phrases are embedded already, which need no place on the shortlist."""
     plain: Indices
     """The actions that someone who only poses may get."""
     posing: Platt
@@ -105,11 +107,14 @@ class ActionModel:
             scenes = np.mean([glance.default_scenes for glance in glances], axis=0)
             objects = np.mean([glance.objects for glance in glances], axis=0)
             factors = self.knowledge.log_factors(scenes, objects)
-        if self.size > self.shortlist:
+        if self.size > max(self.shortlist, len(self.free)):
             # Until its phrase is scored, an action's object stands in for it.
             guesses = np.einsum("e,ea->a", self.weights[:4], factors)
             guesses += self.weights.phrase_in_image * (factors[0] + self.salience)
-            actions = np.union1d(best_first(guesses, self.shortlist), self.plain)
+            guesses[self.free] = -np.inf
+            actions = np.unique(
+                np.concatenate([best_first(guesses, self.shortlist), self.free, self.plain])
+            )
         phrases = np.mean([glance.phrases(actions) for glance in glances], axis=0)
         return actions, np.vstack([factors[:, actions], phrases])
 

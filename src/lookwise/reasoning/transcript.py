@@ -96,7 +96,9 @@ class Transcript:
         if knowledge is None:
             return
         objects = np.mean([glance.objects for glance in glances], axis=0)
-        seen = _leaders(np.exp(np.minimum(objects, 0)), names.objects.__getitem__)
+        seen = _leaders(
+            np.exp(np.minimum(objects[: len(names.objects)], 0)), names.objects.__getitem__
+        )
         add(_OBJECT, "Which object stands out?", seen[0], IMAGE_TEXT)
 
         leader = int(judgement.actions[np.argmax(scores)])

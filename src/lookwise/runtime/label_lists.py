@@ -1,6 +1,7 @@
 """A list of labels, given as a sequence, a comma-separated string or a file."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from lookwise.runtime.files import text_encoding
 LabelList = str | os.PathLike[str] | Iterable[str | Label]
 
 LARGEST_LABEL_FILE = 16 * 2**20
-_FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".names", ".lst", ".list")
+_FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".names", ".lst", ".list", ".json", ".yaml", ".xlsx")
 
 
 def read_labels(source: LabelList) -> list[Label]:
@@ -33,7 +34,8 @@ def read_candidates(source: LabelList, option: str) -> list[Label]:
 def _names_a_file(text: str) -> bool:
     # A mistyped file name must not become a list of one odd label.
     exists = os.path.exists(text) and not os.path.isdir(text)
-    return exists or text.lower().endswith(_FILE_SUFFIXES)
+    is_path = "," not in text and re.match(r"(\.{1,2}|~|/[^/]{2,})/", text) is not None
+    return exists or is_path or text.lower().endswith(_FILE_SUFFIXES)
 
 
 def _lines(path: Path) -> list[str]:

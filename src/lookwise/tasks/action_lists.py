@@ -8,9 +8,11 @@ import numpy as np
 
 from lookwise.core.arrays import Floats, Indices
 from lookwise.core.calibration import SalienceWeights
+from lookwise.core.english import singulars
 from lookwise.core.errors import UsageError
 from lookwise.core.knowing import KnowledgeSource, Labels, Role
 from lookwise.core.labels import Label, Phrase
+from lookwise.core.words import PEOPLE
 from lookwise.knowledge.phrasing import Phrasing
 from lookwise.knowledge.vocabularies import (
     default_actions,
@@ -24,6 +26,9 @@ from lookwise.reasoning.actions import NO_OBJECT
 MOST_PAIRS = 2_000_000
 # For a user's own object, a verb is tried only if it takes this many of the default ones.
 _GENERAL_VERB = 5
+# That object may be a person, so rough verbs are never tried. A known person gets gentle ones.
+_ROUGH = ("hit", "kick", "do", "throw", "swing", "ride", "buy")
+_GENTLE = ("hold", "carry", "hug", "feed", "play with")
 # True of almost anyone who is doing something else, so worth saying only when nothing else is.
 _POSTURES = ("sit", "stand", "lie", "lean", "kneel", "wait")
 _PLAIN = ("pose", "stand", "sit", "smile")
@@ -39,7 +44,7 @@ class ComposedActions:
     pairs: Indices
     phrase: Callable[[int], Phrase]
     support: Floats | None = None
-    """How well text attests each, if the verbs are the default ones."""
+    """With the default verbs, how well text attests each action; -1 if it is no default one."""
 
     def salience_features(self, source: KnowledgeSource, objects: Labels) -> Floats:
         """(actions, features), in the order of `SalienceWeights`."""
@@ -56,9 +61,13 @@ class ComposedActions:
             )
             is_posture = self._has_verb(_POSTURES)
             features[:, 3:] = np.column_stack(
-                [np.log(self.support + 2), commonness * has_object, is_posture, ~has_object]
+                [np.log(self.support.clip(0) + 2), commonness * has_object, is_posture, ~has_object]
             )
         return features
+
+    def reviewed(self) -> list[int]:
+        """The actions that are default ones, or those under another name of their object."""
+        return [] if self.support is None else np.flatnonzero(self.support >= 0).tolist()
 
     def plain(self) -> Indices:
         """The default actions that can be said of someone who only poses."""
@@ -80,8 +89,6 @@ def compose_actions(
         raise UsageError(f"Verbs × objects may make at most {MOST_PAIRS:,} actions.")
     pairs = np.indices((len(verbs), len(things))).reshape(2, -1).T
     if objects is None:
-        has_actions = {action.object for action in default_actions()}
-        pairs = pairs[np.array([thing.name in has_actions for thing in things])[pairs[:, 1]]]
         lemmas = [Label.parse(phrasing.compose(verb, None).full_verb) for verb in verbs]
         alone = [
             (n, NO_OBJECT) for n, verb in enumerate(lemmas) if is_used(verb, with_object=False)
@@ -106,7 +113,10 @@ def _with_default_verbs(objects: Labels | None, phrasing: Phrasing) -> ComposedA
     uses = np.bincount(
         [verb_index[action.full_verb] for action in default_actions() if action.object]
     )
-    general = np.flatnonzero(uses >= _GENERAL_VERB).tolist()
+    general = [
+        at for at in np.flatnonzero(uses >= _GENERAL_VERB).tolist() if verbs[at].name not in _ROUGH
+    ]
+    gentle = [verb_index[verb] for verb in _GENTLE]
 
     rows: list[tuple[int, int, Phrase | None]] = [
         (verb_index[a.full_verb], NO_OBJECT, a) for a in by_object[None]
@@ -115,7 +125,9 @@ def _with_default_verbs(objects: Labels | None, phrasing: Phrasing) -> ComposedA
     for index, thing in enumerate(things):
         entry = default_objects()[index] if objects is None else phrasing.entry(thing)
         if entry is None:
-            rows += [(verb, index, None) for verb in general]
+            head = thing.name.split()[-1]
+            is_person = not (PEOPLE | {"baby", "toddler"}).isdisjoint([head, *singulars(head)])
+            rows += [(verb, index, None) for verb in (gentle if is_person else general)]
         else:
             rows += [
                 (verb_index[action.full_verb], index, action)
@@ -129,5 +141,5 @@ def _with_default_verbs(objects: Labels | None, phrasing: Phrasing) -> ComposedA
             return ready
         return phrasing.compose(verbs[verb], things[thing], choose_preposition=False)
 
-    support = np.array([action.support if action else 0 for _, _, action in rows], np.float32)
+    support = np.array([action.support if action else -1 for _, _, action in rows], np.float32)
     return ComposedActions(verbs, np.array([row[:2] for row in rows]), phrase, support)

@@ -4,23 +4,24 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import compress
 from numbers import Real
 from pathlib import Path
 
 import numpy as np
 
 from lookwise.core.arrays import Floats, best_first, softmax
-from lookwise.core.english import singulars
+from lookwise.core.english import looks_plural, singulars, without_determiner
 from lookwise.core.errors import UsageError
 from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
-from lookwise.core.labels import Label, LabelledImage, parse_labels
+from lookwise.core.labels import Label, LabelledImage, fold, parse_labels
 from lookwise.core.results import Ranked
 from lookwise.knowledge.image_counts import ImageCounts, count_images
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.overlay import Overlay
 from lookwise.knowledge.pack import DEFAULT_PACK, Pack, write_pack
 from lookwise.knowledge.sources import open_source
-from lookwise.knowledge.vocabularies import is_used, synonyms
+from lookwise.knowledge.vocabularies import default_scenes, is_used, synonyms
 from lookwise.reasoning import context
 from lookwise.runtime.label_lists import LabelList, read_candidates, read_labels
 
@@ -28,7 +29,7 @@ PackPaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 MOST_EXPLAINED = 20
 # With no list, a common place should beat a rare one that fits as well.
-_COMMON_SCENES = 0.35
+_COMMON_SCENES = 0.25
 
 
 @dataclass(frozen=True)
@@ -135,8 +136,10 @@ class Knowledge:
         """Where to look for an object, among rooms or furniture. Searched places come last."""
         things = _at_most_one(object or "")
         candidates = self._candidates(Role.SCENE, among, leave_out=things)
-        done = _names(read_labels(searched), Role.SCENE if among is None else None)
-        was_searched = np.array([not done.isdisjoint(place.names) for place in candidates])
+        if among is None:
+            pictures = {scene.label for scene in default_scenes() if not scene.preposition}
+            candidates = [place for place in candidates if place not in pictures] or candidates
+        was_searched = _among(candidates, read_labels(searched))
         scores = context.places_to_search(
             self.source.presence(candidates, things)[:, 0], was_searched
         )
@@ -144,6 +147,13 @@ class Knowledge:
         return self._answers(
             candidates, scores, [(Relation.OBJECT_SCENE, things)] if explain else [], True
         )
+
+    def unknown(self, labels: LabelList) -> list[str]:
+        """The nouns that the knowledge never met. Related words, if any, answer for them."""
+        nouns = read_labels(labels)
+        return [
+            noun.text for noun in compress(nouns, self.source.mentions(Role.OBJECT, nouns) == 0)
+        ]
 
     def topics(self, pairs: str = "noun_noun", words: int = 8) -> list[Topic]:
         """The top pack's R-LDA topics for "noun_noun", "verb_noun" or "verb_object" pairs."""
@@ -168,11 +178,10 @@ class Knowledge:
     ) -> list[Label]:
         if among is not None:
             return read_candidates(among, "candidates")
-        given = _names(leave_out, role)
         candidates = self.source.candidates(role)
         if not candidates:
             raise UsageError(f"This knowledge holds no {role.value}s. Give a list to choose among.")
-        return [label for label in candidates if given.isdisjoint(label.names)] or candidates
+        return list(compress(candidates, ~_among(candidates, leave_out))) or candidates
 
     def _scene_prior(self, scenes: Labels, among: LabelList | None) -> Floats:
         if among is not None:
@@ -206,12 +215,26 @@ def _at_most_one(text: str | None) -> list[Label]:
     return [] if text is None else [Label.parse(text.strip())]
 
 
-def _names(labels: Labels, role: Role | None) -> set[str]:
-    """The labels' names and singulars, with their synonyms in the default list of `role`."""
-    names = {name for label in labels for full in label.names for name in (full, *singulars(full))}
-    if role in (Role.OBJECT, Role.SCENE):
-        names |= {other for name in names for other in synonyms(role).get(name, ())}
-    return names
+def _spelling(label: Label) -> str:
+    """The same for "the Kitchens" and "kitchen"."""
+    name = without_determiner(fold(label.name))
+    is_own_name = name in synonyms(Role.OBJECT) or name in synonyms(Role.SCENE)
+    return singulars(name)[0] if looks_plural(name) and not is_own_name else name
+
+
+def _meaning(label: Label) -> str:
+    """The same for synonyms too, such as "tv" and "television"."""
+    name = _spelling(label)
+    return (synonyms(Role.OBJECT).get(name) or synonyms(Role.SCENE).get(name) or (name,))[0]
+
+
+def _among(candidates: Labels, labels: Labels) -> np.ndarray:
+    """Which candidates the labels name: by spelling or, where none matches, by meaning."""
+    spellings = [_spelling(candidate) for candidate in candidates]
+    spelt = {_spelling(label) for label in labels}
+    meant = {_meaning(label) for label in labels if _spelling(label) not in spellings}
+    pairs = zip(candidates, spellings, strict=True)
+    return np.array([text in spelt or _meaning(candidate) in meant for candidate, text in pairs])
 
 
 def _observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> dict[Label, float]:
@@ -220,14 +243,15 @@ def _observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> d
         given = [(label, seen[text]) for text in seen for label in parse_labels([text])]
     else:
         given = [(label, 1.0) for label in read_labels(seen)]
-    answers: dict[tuple[str, ...], tuple[Label, float]] = {}
+    answers: dict[str, tuple[Label, float]] = {}
     for label, answer in given:
         if not (isinstance(answer, Real | np.bool_) and 0 <= float(answer) <= 1):
             raise UsageError(
                 f"The probability of {label.text} must be from 0 to 1, not {answer!r}."
             )
-        answers[label.names] = label, max(float(answer), answers.get(label.names, (label, 0))[1])
+        _, earlier = answers.get(_meaning(label), (label, 0.0))
+        answers[_meaning(label)] = label, max(float(answer), earlier)
     for label in read_labels(absent):
-        if answers.setdefault(label.names, (label, 0.0))[1] > 0:
+        if answers.setdefault(_meaning(label), (label, 0.0))[1] > 0:
             raise UsageError(f"{label.text} is given as both seen and absent.")
     return dict(answers.values())

@@ -11,8 +11,9 @@ from typing import Any, Literal
 import numpy as np
 
 from lookwise.core.arrays import Indices
+from lookwise.core.english import looks_plural, singulars
 from lookwise.core.errors import CorpusError, SetupError, UsageError
-from lookwise.core.labels import fold
+from lookwise.core.labels import Label, fold
 from lookwise.core.progress import Progress, no_progress
 from lookwise.core.tables import MOST_TERMS, PairCounts
 from lookwise.core.words import LINK, Kind, Term
@@ -42,6 +43,7 @@ class MiningSummary:
     terms: int
     sources: list[str]
     parser: str | None
+    missing_labels: list[str]
 
 
 def mine(
@@ -68,7 +70,8 @@ def mine(
     wanted = _methods(methods)
     _check(Path(out), [*files, *edge_files], vocabulary, topics, estimator, seed)
     annotator = _annotator(parser, files, wanted, required=methods is not None)
-    kept_names = default_names() | {fold(n) for label in read_labels(labels) for n in label.names}
+    own_names = {label.text: _spellings(label) for label in read_labels(labels)}
+    kept_names = default_names().union(*own_names.values())
     units = {name for name in kept_names if " " in name}
     edges = sum((read_edges(file) for file in edge_files), Counter[Edge]())
 
@@ -114,7 +117,14 @@ def mine(
     }
     lexicon = Lexicon.build(terms, tally.frequencies, tally.inflections)
     write_pack(Path(out), metadata, {"lexicon": lexicon, **sections})
-    return MiningSummary(Path(out), tally.words, len(terms), sources, parser_name)
+    counted = {term.name for term in terms}
+    missing = [text for text, names in own_names.items() if counted.isdisjoint(names)]
+    return MiningSummary(Path(out), tally.words, len(terms), sources, parser_name, missing)
+
+
+def _spellings(label: Label) -> set[str]:
+    names = [fold(name) for name in label.names]
+    return {singulars(name)[0] if looks_plural(name) else name for name in names}
 
 
 def describe_corpora(
@@ -149,6 +159,8 @@ def _check(
         raise CorpusError("There is no corpus file to mine.")
     if out.is_dir() or any(out.resolve() == file.path.resolve() for file in inputs):
         raise UsageError(f"{out} is a folder or one of the inputs. Name another file for the pack.")
+    if out.is_file() and out.suffix != ".pack" and out.stat().st_size:
+        raise UsageError(f"{out} exists and is not a .pack file, so it will not be replaced.")
     if not 2 <= vocabulary <= MOST_TERMS:
         raise UsageError(f"The vocabulary holds from 2 to {MOST_TERMS:,} terms.")
     if not 1 <= topics <= MOST_TOPICS:

@@ -139,16 +139,18 @@ class Setup:
                 fitted.default_salience,
                 fitted.default_actions,
             )
-            first = prompts.action_prompt(composed.phrase(0).wording)
-            all_ship = self._lists.objects is None and self._store.ships(first)
-            shortlist = len(composed.pairs) if all_ship else 2 * SHORTLIST
+            free = [
+                at
+                for at in composed.reviewed()
+                if self._store.ships(prompts.action_prompt(composed.phrase(at).wording))
+            ]
         else:
             energies, salience, calibration = (
                 fitted.paired_energies,
                 fitted.paired_salience,
                 fitted.paired_actions,
             )
-            shortlist = SHORTLIST
+            free = []
         return ActionModel(
             phrase=composed.phrase,
             knowledge=ActionKnowledge.ask(
@@ -156,7 +158,8 @@ class Setup:
             ),
             weights=energies,
             calibration=calibration,
-            shortlist=shortlist,
+            shortlist=SHORTLIST,
+            free=np.array(free, np.intp),
             salience=self.salience_features @ np.array(salience, np.float32),
             plain=composed.plain(),
             posing=fitted.posing,
@@ -173,6 +176,7 @@ class Setup:
             calibration=self.calibration.listed_actions,
             shortlist=len(phrases),
             salience=np.zeros(len(phrases)),
+            free=np.empty(0, np.intp),
             plain=np.empty(0, np.intp),
             posing=self.calibration.posing,
         )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import mimetypes
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,7 +35,7 @@ class Format(Enum):
 
 
 def corpus_files(paths: Iterable[str | os.PathLike[str]]) -> list["CorpusFile"]:
-    """Each file once. A folder stands for the files under it that are not hidden."""
+    """Each file once. A folder stands for its files, but not hidden ones, packs or media."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
         if not path.exists():
@@ -43,7 +44,9 @@ def corpus_files(paths: Iterable[str | os.PathLike[str]]) -> list["CorpusFile"]:
             raise CorpusError(f"{path} is a pipe or a device. Save the corpus as a file first.")
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
             hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.is_file() and not hidden:
+            kind = mimetypes.guess_type(file)[0] or ""
+            is_other = file.suffix == ".pack" or kind.startswith(("image/", "audio/", "video/"))
+            if file == path or (file.is_file() and not hidden and not is_other):
                 found.setdefault(file.resolve(), file)
     return [CorpusFile(path) for path in found.values()]
 

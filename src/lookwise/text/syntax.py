@@ -11,16 +11,13 @@ from numpy.typing import NDArray
 
 from lookwise.core.arrays import Indices
 from lookwise.core.tables import NO_TERM
-from lookwise.core.words import ARTICLES, LINK, PREPOSITIONS, Kind
+from lookwise.core.words import ARTICLES, LINK, PEOPLE, PREPOSITIONS, Kind
 from lookwise.text.terms import Mask, Terms
 
 Keys = NDArray[np.uint64]
 FORM_BITS = 25
 
-_PEOPLE = (
-    "i you he she we they who someone somebody everyone person people man woman boy girl child "
-    "kid lady guy friend family couple player worker student mother father".split()
-)
+_PRONOUNS = frozenset("i you he she we they who someone somebody everyone".split())
 _LINK_OF_PREPOSITION = {name: LINK[name] for name in PREPOSITIONS} | {
     "upon": LINK["on"],
     "atop": LINK["on"],
@@ -177,7 +174,7 @@ class Syntax:
 
     @cached_property
     def _by_person(self) -> Indices:
-        is_person = self._terms.by_lemma(dict.fromkeys(_PEOPLE, 1), 0) == 1
+        is_person = self._terms.by_lemma(dict.fromkeys(PEOPLE | _PRONOUNS, 1), 0) == 1
         is_name = self._terms.has("pos", "PROPN") & ~self._is_noun
         is_order = (self._subject < 0) & self._terms.has("tag", "VB") & (self._child("aux") < 0)
         return (((self._subject >= 0) & (is_person | is_name)[self._subject]) | is_order).astype(
