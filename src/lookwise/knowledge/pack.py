@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from lookwise.core.errors import PackError
-from lookwise.runtime.files import PACKAGE_DATA, atomic_path
+from lookwise.runtime.array_files import write_arrays
+from lookwise.runtime.files import PACKAGE_DATA
 
 FORMAT_VERSION = 1
 DEFAULT_PACK = PACKAGE_DATA / "default.pack"
@@ -22,20 +23,13 @@ _METADATA = "metadata.json"
 
 
 def write_pack(path: Path, metadata: Mapping[str, Any], sections: Mapping[str, Section]) -> None:
-    """The same content always gives the same bytes."""
-
-    def member(name: str) -> zipfile.ZipInfo:
-        info = zipfile.ZipInfo(name)
-        info.compress_type = zipfile.ZIP_DEFLATED
-        return info
-
-    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        header = {**metadata, "format": "lookwise pack", "version": FORMAT_VERSION}
-        archive.writestr(member(_METADATA), json.dumps(header, indent=1, sort_keys=True))
-        for section, arrays in sections.items():
-            for name, array in arrays.items():
-                with archive.open(member(f"{section}/{name}.npy"), "w", force_zip64=True) as file:
-                    np.lib.format.write_array(file, array, allow_pickle=False)
+    header = {**metadata, "format": "lookwise pack", "version": FORMAT_VERSION}
+    arrays = {
+        f"{section}/{name}": array
+        for section in sections
+        for name, array in sections[section].items()
+    }
+    write_arrays(path, arrays, {_METADATA: json.dumps(header, indent=1, sort_keys=True)})
 
 
 class Pack:

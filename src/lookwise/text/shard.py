@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lookwise.runtime.files import atomic_path
+from lookwise.runtime.array_files import write_arrays
 
 _STRING_COLUMNS = ("form", "lemma", "pos", "tag", "relation")
 
@@ -49,14 +49,14 @@ class Shard:
         return cls(list(index), form, lemma, pos, tag, relation, head, np.array(ends, np.int32))
 
     def save(self, path: Path) -> None:
-        with atomic_path(path) as temporary:
-            np.savez_compressed(
-                temporary,
-                strings=np.frombuffer("\n".join(self.strings).encode(), np.uint8),
-                head_offset=self.head - np.arange(len(self.head), dtype=np.int32),
-                paragraph_ends=self.paragraph_ends,
-                **{name: getattr(self, name) for name in _STRING_COLUMNS},
-            )
+        arrays = {
+            "strings": np.frombuffer("\n".join(self.strings).encode(), np.uint8),
+            "head_offset": self.head - np.arange(len(self.head), dtype=np.int32),
+            "paragraph_ends": self.paragraph_ends,
+            **{name: getattr(self, name) for name in _STRING_COLUMNS},
+        }
+        # NumPy's own level of compression takes longer than annotating unparsed text does.
+        write_arrays(path, arrays, level=1)
 
     @classmethod
     def load(cls, path: Path) -> "Shard":

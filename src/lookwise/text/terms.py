@@ -59,17 +59,17 @@ class Terms:
         return self._names.setdefault(name, len(self._names))
 
     @cached_property
-    def _string_ids(self) -> dict[str, list[int]]:
-        ids: dict[str, list[int]] = {}
-        for index, text in enumerate(self.shard.strings):
-            ids.setdefault(text, []).append(index)
-        return ids
+    def _string_ids(self) -> dict[str, int]:
+        """Where a string stands twice, the columns point at the first."""
+        strings = self.shard.strings
+        return dict(zip(reversed(strings), range(len(strings) - 1, -1, -1), strict=True))
 
     def has(self, column: str, *values: str) -> Mask:
         """The tokens whose `column` holds one of `values`."""
-        wanted = np.zeros(len(self.shard.strings), bool)
-        wanted[[index for value in values for index in self._string_ids.get(value, ())]] = True
-        return wanted[getattr(self.shard, column)]
+        found = np.zeros(len(self.lemma), bool)
+        for value in self._string_ids.keys() & values:
+            found |= getattr(self.shard, column) == self._string_ids[value]
+        return found
 
     def by_lemma(self, values: Mapping[str, int], default: int) -> Indices:
         """Each token's entry in `values`."""
