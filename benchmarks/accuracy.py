@@ -11,16 +11,15 @@ from pathlib import Path
 
 import numpy as np
 from calibrate import Bench, action_factors, fit_actions, grid_problem, open_problem
-from photo_sets import ClassFolders, action_classes, coco_boxes, is_accepted, posing_photos
+from photo_sets import action_classes, class_folders, coco_boxes, is_accepted, posing_photos
 
 import lookwise
 from lookwise.core.arrays import Floats
-from lookwise.core.labels import plain_name
+from lookwise.core.progress import no_progress
+from lookwise.evaluation.closed_lists import PLAIN, plain_logits, verdicts
 from lookwise.evaluation.controls import Shuffled
 from lookwise.reasoning.actions import fit_weights
 from lookwise.reasoning.metrics import calibration_error, mean_interval
-from lookwise.sensors.prompt_store import PromptStore
-from lookwise.sensors.siglip import Siglip
 
 PLAIN_VERBS = ("stand", "sit", "pose", "smile", "laugh", "talk")
 
@@ -40,17 +39,12 @@ def best_rank(scores: Floats, correct: np.ndarray) -> np.ndarray:
     )
 
 
-def plain_scores(bench: Bench, paths: Sequence[Path], sentences: Sequence[str]) -> Floats:
-    vectors = PromptStore(Siglip(), use_shipped=False).vectors([(text,) for text in sentences])
-    return bench.embeddings(paths) @ vectors.T
-
-
 def composed_actions(bench: Bench, name: str, problem: Callable) -> None:
     setup, paths, correct, halves = problem(bench)
     model, glances = setup.actions, bench.glances(setup, paths)
     factors = action_factors(model, glances)
     sentences = [f"a photo of a person {model.phrase(at).wording}." for at in range(model.size)]
-    plain = best_rank(plain_scores(bench, paths, sentences), correct)
+    plain = best_rank(plain_logits(paths, sentences, no_progress), correct)
     shuffled = problem(bench, Shuffled(lookwise.Knowledge.load().source))[0]
     dealt = np.random.default_rng(0).permutation(model.size)
     ranks = {
@@ -75,7 +69,7 @@ def composed_actions(bench: Bench, name: str, problem: Callable) -> None:
         )
         for at in scored:
             for kind, judge in (("shuffled", control), ("Lookwise", fitted)):
-                judgement = judge.judge([glances[at]])
+                judgement = judge.judge(glances[at])
                 if correct[at, judgement.actions].any():
                     ranks[kind][at] = best_rank(
                         judgement.probabilities, correct[at, judgement.actions]
@@ -92,29 +86,33 @@ def composed_actions(bench: Bench, name: str, problem: Callable) -> None:
     print(f"  calibration error {calibration_error(confidence, ranks['Lookwise'] == 1):.3f}")
 
 
-def closed_list(bench: Bench, folder: str, kind: str, template: str) -> None:
-    photos = ClassFolders.read(bench.data / "photos" / folder)
-    sentences = [template.format(plain_name(name)) for name in photos.classes]
-    plain = plain_scores(bench, photos.paths, sentences).argmax(axis=1) == photos.truth
-    results = lookwise.load(only=kind, **{kind: photos.classes}).see_all(photos.paths)
-    best = [(getattr(result, kind) or [lookwise.Ranked("", 0)])[0] for result in results]
-    right = np.array(
-        [
-            item.label == photos.classes[truth]
-            for item, truth in zip(best, photos.truth, strict=True)
-        ]
-    )
-    report(f"{folder}: plain SigLIP 2", plain)
-    report(f"{folder}: Lookwise", right, plain)
-    gains = [100 * (right / 1 - plain)[photos.halves == half].mean() for half in (0, 1)]
-    error = calibration_error(np.array([item.probability for item in best]), right)
-    print(f"  gain by half {gains[0]:+.1f} and {gains[1]:+.1f}; calibration error {error:.3f}")
+def closed_lists(data: Path) -> None:
+    """As `lookwise evaluate scenes` and `actions`, with the gain by half and the sets pooled."""
+    knowledge, pooled = lookwise.Knowledge.load(), {}
+    for folder, kind in (
+        ("stanford40", "actions"),
+        ("scene15", "scenes"),
+        ("sun22/test", "scenes"),
+    ):
+        photos = class_folders(data / "photos" / folder)
+        found = verdicts(kind, photos, knowledge, no_progress)
+        for name, (right, confidence) in found.items():
+            report(f"{folder}: {name}", right, found[PLAIN][0])
+            gains = [100 * (right - found[PLAIN][0])[photos.halves == n].mean() for n in (0, 1)]
+            error = calibration_error(confidence, right)
+            print(f"  by half {gains[0]:+.1f} and {gains[1]:+.1f}; calibration error {error:.3f}")
+            for group in (kind, "all"):
+                pooled.setdefault((group, name), []).append((confidence, right))
+    for (group, name), parts in pooled.items():
+        confidence, right = np.hstack(parts)
+        error = calibration_error(confidence, right)
+        print(f"pooled {group}, {name}: {right.mean():.1%}, calibration error {error:.3f}")
 
 
 def as_shipped(data: Path, only: list[str] | None) -> None:
     """End to end with the shipped weights, on the half of Stanford 40 that was held out."""
     eye, name = lookwise.load(only=only), "with boxes" if only is None else "no boxes"
-    photos, classes = ClassFolders.read(data / "photos/stanford40"), action_classes(data)
+    photos, classes = class_folders(data / "photos/stanford40"), action_classes(data)
     held_out = np.flatnonzero(photos.halves == 1)
     results = list(eye.see_all(photos.paths[at] for at in held_out))
     rules = [classes[photos.classes[photos.truth[at]]]["accepted"] for at in held_out]
@@ -160,9 +158,7 @@ def main() -> None:
         composed_actions(bench, "action grid", grid_problem)
         composed_actions(bench, "open actions", open_problem)
     if "closed" in options.parts:
-        closed_list(bench, "stanford40", "actions", "a photo of a person {}.")
-        closed_list(bench, "scene15", "scenes", "a photo of a {}.")
-        closed_list(bench, "sun22/test", "scenes", "a photo of a {}.")
+        closed_lists(options.data)
     if "shipped" in options.parts:
         as_shipped(options.data, ["scenes", "actions"])
     if "boxes" in options.parts:

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from photo_sets import ClassFolders, action_classes, coco_boxes, is_accepted, posing_photos
+from photo_sets import action_classes, class_folders, coco_boxes, is_accepted, posing_photos
 from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
+from scipy.special import expit, log_softmax, logsumexp
 
 import lookwise
+from lookwise.core.answers import SensorModel
 from lookwise.core.arrays import Floats
 from lookwise.core.boxes import WHOLE_PHOTO, area, overlap
 from lookwise.core.calibration import (
@@ -26,17 +27,20 @@ from lookwise.core.calibration import (
     PersonWeights,
     Platt,
     SalienceWeights,
+    SceneWeights,
 )
-from lookwise.core.looks import Glance
+from lookwise.core.looks import IMAGE_TEXT, Glance, Look
 from lookwise.core.progress import no_progress
+from lookwise.datasets.class_folders import ClassFolders
+from lookwise.evaluation.photo_vectors import PhotoVectors
 from lookwise.media.photos import read_photo
 from lookwise.reasoning.actions import ActionModel, fit_weights
 from lookwise.reasoning.objects import LEAST_PROBABILITY
 from lookwise.runtime.label_lists import read_labels
-from lookwise.runtime.vector_cache import VectorCache
 from lookwise.sensors.owlvit import OwlVit
 from lookwise.sensors.siglip import DEFAULT_MODEL, Siglip
-from lookwise.tasks.see_setup import CALIBRATION_FILE, Lists, Setup, load_calibration
+from lookwise.tasks.fitted import CALIBRATION_FILE, load_calibration
+from lookwise.tasks.see_setup import Lists, Setup
 
 # How often a user's list is taken to miss the right label.
 MISSING = 0.15
@@ -53,21 +57,12 @@ class Bench:
     def __init__(self, data: Path) -> None:
         self.data = data
         self.calibration = load_calibration()
-        self._siglip = Siglip()
-        self._cache = VectorCache(f"photos {self._siglip.checkpoint.identity}")
+        self.embeddings = PhotoVectors(Siglip())
 
     def setup(self, kind: str, source: Any = None, **lists: Any) -> Setup:
         labels = Lists(**{name: read_labels(texts) for name, texts in lists.items()})
         source = source or lookwise.Knowledge.load().source
         return Setup(labels, [kind], DEFAULT_MODEL, source, self.calibration, no_progress)
-
-    def embeddings(self, paths: Sequence[Path]) -> Floats:
-        keys = [str(path.resolve()) for path in paths]
-        known = self._cache.get(keys)
-        for key in set(keys) - known.keys():
-            known[key] = self._siglip.embed_images([read_photo(key, 720).image])[0]
-            self._cache.put({key: known[key]})
-        return np.array([known[key] for key in keys], np.float32)
 
     def glances(self, setup: Setup, paths: Sequence[Path]) -> list[Glance]:
         return list(map(setup.image_text_sensor().glance, self.embeddings(paths)))
@@ -90,22 +85,30 @@ def choice_loss(scores: Floats, correct: np.ndarray) -> float:
     return float(-logsumexp(log_softmax(scores, axis=1), b=correct, axis=1).mean())
 
 
-def closed_lists(sets: Sequence[tuple[Floats, np.ndarray]]) -> Alternatives:
-    """From (scores, truth). Taking the right label out of a list shows what a miss looks like."""
-    marked = [(scores, np.eye(scores.shape[1], dtype=bool)[truth]) for scores, truth in sets]
-    (sharpness,) = fitted(lambda w: sum(choice_loss(w * s, right) for s, right in marked), 1)
+def closed_lists(sets: Sequence[tuple[Floats, Floats, np.ndarray]]) -> tuple[Alternatives, float]:
+    """From (scores, other evidence, truth), with the weight of the other evidence.
+
+    Taking the right label out of a list shows what a miss looks like.
+    """
+    marked = [(scores, np.eye(scores.shape[1], dtype=bool)[truth]) for scores, _, truth in sets]
+    sharpness, weight = fitted(
+        lambda w: sum(
+            choice_loss(w[0] * scores + w[1] * other, right)
+            for (scores, other, _), (_, right) in zip(sets, marked, strict=True)
+        ),
+        2,
+    )
     covered = np.concatenate([logsumexp(scores, axis=1) for scores, _ in marked])
     missed = np.concatenate([logsumexp(scores, b=~right, axis=1) for scores, right in marked])
     totals, is_covered = np.concatenate([covered, missed]), np.repeat([True, False], len(covered))
     features = np.stack([totals, np.ones(len(totals))], axis=1)
-    return Alternatives(
-        sharpness, *logistic(features, is_covered, np.where(is_covered, 1 - MISSING, MISSING))
-    )
+    coverage = logistic(features, is_covered, np.where(is_covered, 1 - MISSING, MISSING))
+    return Alternatives(sharpness, *coverage), weight
 
 
 def action_factors(model: ActionModel, glances: Sequence[Glance]) -> Floats:
     whole = replace(model, shortlist=model.size)
-    return np.stack([whole.log_factors([glance])[1] for glance in glances]).astype(np.float32)
+    return np.stack([whole.log_factors(glance)[1] for glance in glances]).astype(np.float32)
 
 
 def grid_problem(
@@ -113,7 +116,7 @@ def grid_problem(
 ) -> tuple[Setup, list[Path], np.ndarray, np.ndarray]:
     """The set-up, the photos, which pair is right for each, and their halves."""
     photos, classes = (
-        ClassFolders.read(bench.data / "photos/stanford40"),
+        class_folders(bench.data / "photos/stanford40"),
         action_classes(bench.data),
     )
     lists = {name: bench.data / "actions" / f"{name}.txt" for name in ("verbs", "objects")}
@@ -136,7 +139,7 @@ def open_problem(
     bench: Bench, source: Any = None
 ) -> tuple[Setup, list[Path], np.ndarray, np.ndarray]:
     photos, classes = (
-        ClassFolders.read(bench.data / "photos/stanford40"),
+        class_folders(bench.data / "photos/stanford40"),
         action_classes(bench.data),
     )
     setup = bench.setup("actions", source)
@@ -203,7 +206,9 @@ def fit_person(bench: Bench, stanford: Sequence[Path]) -> PersonWeights:
 
 def fit_posing(bench: Bench, busy: Sequence[Path]) -> Platt:
     setup = bench.setup("scenes")
-    photos = [(read_photo(image, 720), WHOLE_PHOTO) for image in posing_photos(bench.data)[::2]]
+    photos = [
+        (read_photo(image, 720), Look(IMAGE_TEXT)) for image in posing_photos(bench.data)[::2]
+    ]
     glances = [*setup.image_text_sensor().look(photos), *bench.glances(setup, busy)]
     features = np.array([(glance.posing, 1) for glance in glances])
     is_posing = np.arange(len(glances)) < len(photos)
@@ -211,17 +216,19 @@ def fit_posing(bench: Bench, busy: Sequence[Path]) -> Platt:
     return Platt(*logistic(features, is_posing, weights))
 
 
-def fit_boxes(bench: Bench) -> BoxWeights:
+def fit_detector(bench: Bench) -> tuple[BoxWeights, SensorModel]:
     labelled = coco_boxes(bench.data, "train")
     setup = bench.setup("objects", objects=bench.data / "vocabularies/coco80.txt")
     detector, model, owl = setup.detector_sensor(), setup.objects, OwlVit()
-    rows, truth = [], []
+    rows, truth, labels, present = [], [], [], []
     for (path, known), glance in zip(
         labelled.items(), bench.glances(setup, list(labelled)), strict=True
     ):
         detections = detector.detect(owl.propose([read_photo(path, 720).image])[0], WHOLE_PHOTO)
         found, features = model.features([detections], glance.objects, LEAST_PROBABILITY)
         rows.append(features)
+        labels.append(found.labels)
+        present += [name in dict(known) for name in model.names]
         unmatched = list(known)
         for box, label in zip(found.boxes, found.labels, strict=True):
             fits = [
@@ -231,18 +238,20 @@ def fit_boxes(bench: Bench) -> BoxWeights:
             truth.append(max(fits, default=0) > 0.5)
             if truth[-1]:
                 unmatched.pop(int(np.argmax(fits)))
-    return BoxWeights(*logistic(np.concatenate(rows), np.array(truth)))
+    weights = BoxWeights(*logistic(np.concatenate(rows), np.array(truth)))
+    best = np.zeros((len(rows), len(model.names)))
+    for scores, features, of_boxes in zip(best, rows, labels, strict=True):
+        np.maximum.at(scores, of_boxes, expit(features @ np.array(weights)))
+    return weights, SensorModel.fit(best.ravel(), present)
 
 
 def first_half(photos: ClassFolders) -> tuple[list[Path], np.ndarray]:
-    return [photos.paths[at] for at in np.flatnonzero(photos.halves == 0)], photos.truth[
-        photos.halves == 0
-    ]
+    return photos.half(0).paths, photos.half(0).truth
 
 
 def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
     sun22, scene15, stanford = (
-        ClassFolders.read(bench.data / "photos" / name)
+        class_folders(bench.data / "photos" / name)
         for name in ("sun22/train", "scene15", "stanford40")
     )
     scene_sets = []
@@ -250,18 +259,15 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
         (sun22.classes, (sun22.paths, sun22.truth)),
         (scene15.classes, first_half(scene15)),
     ):
-        glances = bench.glances(bench.setup("scenes", scenes=classes), paths)
-        scene_sets.append((np.array([glance.scenes for glance in glances]), truth))
+        setup = bench.setup("scenes", scenes=classes)
+        glances = bench.glances(setup, paths)
+        by_objects = np.array([setup.scenes.by_objects(glance) for glance in glances])
+        scene_sets.append((np.array([glance.scenes for glance in glances]), by_objects, truth))
+    scenes, by_objects = closed_lists(scene_sets)
     paths, truth = first_half(stanford)
     glances = bench.glances(bench.setup("actions", actions=stanford.classes), paths)
-    listed = closed_lists(
-        [
-            (
-                np.array([glance.phrases(np.arange(len(stanford.classes))) for glance in glances]),
-                truth,
-            )
-        ]
-    )
+    scores = np.array([glance.phrases(np.arange(len(stanford.classes))) for glance in glances])
+    listed, _ = closed_lists([(scores, 0 * scores, truth)])
 
     fits = []
     for problem in (grid_problem, open_problem):
@@ -272,8 +278,11 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
         )
     paired_salience, paired_energies, paired_sharpness = fits[0]
     default_salience, default_energies, default_sharpness = fits[1]
+    kept = bench.calibration
+    boxes, sensor = (kept.boxes, kept.sensor) if keep_boxes else fit_detector(bench)
     return Calibration(
-        scenes=closed_lists(scene_sets),
+        scenes=scenes,
+        scene_evidence=SceneWeights(by_objects),
         listed_actions=listed,
         paired_actions=listed._replace(sharpness=paired_sharpness),
         default_actions=listed._replace(sharpness=default_sharpness),
@@ -282,7 +291,8 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
         paired_salience=paired_salience,
         default_salience=default_salience,
         posing=fit_posing(bench, paths),
-        boxes=bench.calibration.boxes if keep_boxes else fit_boxes(bench),
+        boxes=boxes,
+        sensor=sensor,
         person=fit_person(bench, paths),
     )
 
@@ -292,6 +302,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--keep-boxes", action="store_true", help="skip the detector's weights")
     options = parser.parse_args()
-    text = json.dumps(calibrate(Bench(options.data), options.keep_boxes).to_dict(), indent=2)
+    text = json.dumps(calibrate(Bench(options.data), options.keep_boxes).to_dict())
+    text = json.dumps(json.loads(text, parse_float=lambda x: round(float(x), 4)), indent=2)
     CALIBRATION_FILE.write_text(text + "\n", encoding="utf-8")
     print(text)

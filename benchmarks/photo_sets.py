@@ -2,34 +2,18 @@
 
 import csv
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from lookwise.core.arrays import Floats
+from lookwise.datasets.class_folders import ClassFolders
+from lookwise.media.folders import expand_folders
 
 
-@dataclass(frozen=True)
-class ClassFolders:
-    """`halves` splits each class by the parity of its sorted file names."""
-
-    classes: list[str]
-    paths: list[Path]
-    truth: np.ndarray
-    halves: np.ndarray
-
-    @classmethod
-    def read(cls, folder: Path) -> "ClassFolders":
-        classes = sorted(child.name for child in folder.iterdir())
-        rows = [
-            (path, number, place % 2)
-            for number, name in enumerate(classes)
-            for place, path in enumerate(sorted((folder / name).iterdir()))
-        ]
-        paths, truth, halves = zip(*rows, strict=True)
-        return cls(classes, list(paths), np.array(truth), np.array(halves))
+def class_folders(folder: Path) -> ClassFolders:
+    return ClassFolders.read(folder, expand_folders)
 
 
 def action_classes(data: Path) -> dict[str, dict[str, str]]:

@@ -28,7 +28,9 @@ def toy_actions(random, weights, shortlist=12):
     """Three verbs, four objects and two scenes."""
     tables = [random.dirichlet(np.ones(size), rows) for rows, size in ((4, 3), (2, 4), (2, 3))]
     verbs, objects = np.array(list(product(range(3), range(4)))).T
-    knowledge = ActionKnowledge(verbs, objects, np.log(tables[0][objects, verbs]), *tables[1:])
+    knowledge = ActionKnowledge(
+        verbs, objects, np.log(tables[0][objects, verbs]), *tables[1:], np.zeros(3, int)
+    )
     seen = [random.dirichlet(np.ones(size)) for size in (2, 4, 12)]
     asked = []
 
@@ -36,7 +38,7 @@ def toy_actions(random, weights, shortlist=12):
         asked.extend(actions)
         return np.log(seen[2])[actions]
 
-    glance = Glance(np.empty(0), np.log(seen[0]), np.log(seen[1]), phrases, 9, -9, 1)
+    glance = Glance(np.empty(0), np.log(seen[0]), np.log(seen[1]), np.empty(0), phrases, 9, -9, 1)
     model = ActionModel(
         lambda at: Phrase("", "", None, None, None), knowledge, EnergyWeights(*weights),
         Alternatives(1, 0, 50), shortlist, np.zeros(12), *[np.empty(0, int)] * 2, Platt(1, 0),
@@ -58,12 +60,12 @@ def test_action_scores_are_the_papers_product_of_factors(random):
         * phrases[4 * v + o] ** w[4]
         for v, o in product(range(3), range(4))
     ])  # fmt: skip
-    assert model.judge([glance]).probabilities == pytest.approx(expected / expected.sum())
+    assert model.judge(glance).probabilities == pytest.approx(expected / expected.sum())
 
 
 def test_only_the_shortlist_is_scored_as_phrases():
     model, glance, *_, asked = toy_actions(np.random.default_rng(0), [0.2] * 5, shortlist=3)
-    assert len(model.judge([glance]).actions) == len(asked) == 3
+    assert len(model.judge(glance).actions) == len(asked) == 3
 
 
 def test_the_grid_is_the_papers():
@@ -90,7 +92,10 @@ def test_grid_search_finds_the_lowest_average_rank(random):
 def test_certain_answers_give_the_naive_bayes_posterior(random):
     presence, answers = random.uniform(0.05, 0.95, (3, 5)), random.integers(2, size=5)
     joint = np.prod(np.where(answers, presence, 1 - presence), axis=1)
-    assert softmax(scene_likelihood(presence, answers / 1, 0)) == pytest.approx(joint / joint.sum())
+    apart = np.zeros((len(answers),) * 2)
+    assert softmax(scene_likelihood(presence, answers / 1, apart)) == pytest.approx(
+        joint / joint.sum()
+    )
 
 
 @given(seeds)

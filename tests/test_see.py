@@ -86,7 +86,7 @@ def test_a_default_run_never_loads_a_text_encoder(monkeypatch, tmp_path, photos)
 
 
 def test_shipped_vectors_match_the_model():
-    prompts = default_prompts(0).scenes[:3]
+    prompts = default_prompts().scenes[:3]
     model = Siglip()
     shipped, fresh = (PromptStore(model, use_shipped=use).vectors(prompts) for use in (True, False))
     assert (shipped * fresh).sum(axis=1).min() > 0.999
@@ -242,9 +242,9 @@ def test_preprocessing_equals_the_models_own(photos):
     image = Image.open(photos["coffee"])
     for checkpoint, side in ((Siglip().checkpoint, 224), (OwlVit().checkpoint, 768)):
         theirs = AutoImageProcessor.from_pretrained(checkpoint.folder)(image, return_tensors="pt")
-        assert (
-            checkpoint.pixels([image], side).float() - theirs["pixel_values"]
-        ).abs().max() < 0.02
+        mean, spread = checkpoint.normalisation
+        ours = (checkpoint.square(image, side) - mean) / spread
+        assert np.abs(ours - theirs["pixel_values"][0].permute(1, 2, 0).numpy()).max() < 0.02
 
 
 def test_another_checkpoint(photos):

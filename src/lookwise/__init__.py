@@ -6,6 +6,7 @@ Names are imported when they are first used, so `Knowledge` never brings in torc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from lookwise.core.answers import SensorModel, Sighting
 from lookwise.core.errors import (
     CorpusError,
     DatasetError,
@@ -24,18 +25,25 @@ if TYPE_CHECKING:
     from lookwise.evaluation.experiments import evaluate
     from lookwise.media.sample import sample_photos
     from lookwise.render.captions import caption
+    from lookwise.render.dialogue_pictures import draw_dialogue
     from lookwise.render.pictures import draw
     from lookwise.render.result_files import write_results
+    from lookwise.sensors.recorded import Recorded
     from lookwise.tasks.ask import Knowledge
+    from lookwise.tasks.dialogue import Dialogue, Question
     from lookwise.tasks.mine import mine
     from lookwise.tasks.see import Eye, load
 
 # Each name's module, and the extra that it needs.
 _HOMES = {
+    "Dialogue": ("tasks.dialogue", None),
+    "Question": ("tasks.dialogue", None),
+    "Recorded": ("sensors.recorded", None),
     "Eye": ("tasks.see", None),
     "Knowledge": ("tasks.ask", None),
     "caption": ("render.captions", None),
     "draw": ("render.pictures", None),
+    "draw_dialogue": ("render.dialogue_pictures", None),
     "evaluate": ("evaluation.experiments", "evaluate"),
     "load": ("tasks.see", None),
     "mine": ("tasks.mine", "mine"),
@@ -48,20 +56,26 @@ __all__ = [
     "CorpusError",
     "DatasetError",
     "DetectedObject",
+    "Dialogue",
     "Eye",
     "Knowledge",
     "LabelledImage",
     "LookwiseError",
     "PackError",
     "PhotoError",
+    "Question",
     "Ranked",
+    "Recorded",
     "Result",
     "SensorError",
+    "SensorModel",
     "SetupError",
+    "Sighting",
     "Step",
     "UsageError",
     "caption",
     "draw",
+    "draw_dialogue",
     "evaluate",
     "load",
     "mine",

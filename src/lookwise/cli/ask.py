@@ -110,6 +110,9 @@ def objects(
 def scenes(
     seen: Annotated[str, _list_option("Objects that are there.")] = "",
     absent: Annotated[str, _list_option("Objects that were looked for and are not there.")] = "",
+    interactive: Annotated[
+        bool, typer.Option("--interactive", help="Think of a place, and answer 20 questions.")
+    ] = False,
     among: Among = None,
     top: Top = None,
     explain: Explain = False,
@@ -118,7 +121,13 @@ def scenes(
     prior: PriorOption = None,
 ) -> None:
     """Which scene is this, given the objects in it?"""
-    answers = _load(knowledge, prior, [], seen, absent).scenes(seen, absent, among, explain)
+    known = _load(knowledge, prior, [], seen, absent)
+    if interactive:
+        from lookwise.cli.game import play
+
+        answers = play(known, seen, absent, among, explain)
+    else:
+        answers = known.scenes(seen, absent, among, explain)
     _print(answers, among, top, explain, as_json)
 
 

@@ -50,8 +50,8 @@ def show(renderable: RenderableType) -> None:
     print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
 
 
-def say(message: str, style: str = "") -> None:
-    Console(stderr=True).print(Text(printable(message), style), soft_wrap=True)
+def say(message: str, style: str = "", end: str = "\n") -> None:
+    Console(stderr=True).print(Text(printable(message), style), soft_wrap=True, end=end)
 
 
 @contextmanager

@@ -83,7 +83,12 @@ def see(
     ] = None,
     as_json: JsonOption = False,
     budget: Annotated[
-        int | None, typer.Option(min=1, metavar="LOOKS", help="The most looks a photo may get.")
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="LOOKS",
+            help="The most looks a photo may get. More buy closer looks where it is unsure.",
+        ),
     ] = None,
     model: Annotated[
         str | None,
@@ -98,7 +103,7 @@ def see(
     """
     # Imported here, so that the other commands start without Pillow.
     from lookwise.media.folders import expand_folders
-    from lookwise.render.pictures import DrawingFolder
+    from lookwise.render.drawing_folder import DrawingFolder
 
     given = [*(paths or ()), *map(str, lookwise.sample_photos() if sample else ())]
     if not given:

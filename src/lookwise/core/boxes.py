@@ -9,6 +9,9 @@ Box = tuple[float, float, float, float]
 
 PixelBox = tuple[int, int, int, int]
 
+Size = tuple[int, int]
+"""Width and height in pixels."""
+
 WHOLE_PHOTO: Box = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -63,3 +66,7 @@ def to_pixels(box: Box, width: int, height: int) -> PixelBox:
     right = min(max(round(box[2] * width), left + 1), width)
     bottom = min(max(round(box[3] * height), top + 1), height)
     return left, top, right, bottom
+
+
+def from_pixels(box: PixelBox, width: int, height: int) -> Box:
+    return box[0] / width, box[1] / height, box[2] / width, box[3] / height

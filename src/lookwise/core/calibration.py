@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple, get_type_hints
 
-import numpy as np
-
-from lookwise.core.arrays import Floats, log_sum_exp, sigmoid, softmax
+from lookwise.core.answers import SensorModel
+from lookwise.core.arrays import Floats, log_sum_exp, sigmoid
 
 
 class Alternatives(NamedTuple):
@@ -19,8 +18,11 @@ class Alternatives(NamedTuple):
         """The probability that the right label is in the list, from a `Glance`'s scores."""
         return float(sigmoid(self.slope * log_sum_exp(scores) + self.offset))
 
-    def probabilities(self, scores: Floats) -> Floats:
-        return self.coverage(scores) * softmax(self.sharpness * scores.astype(np.float64))
+
+class SceneWeights(NamedTuple):
+    """What language's places for the objects in view count for, beside the image's own scores."""
+
+    objects: float
 
 
 class EnergyWeights(NamedTuple):
@@ -76,6 +78,7 @@ class Calibration:
     """Actions come from a user's closed list, from a user's verbs, or from the default verbs."""
 
     scenes: Alternatives
+    scene_evidence: SceneWeights
     listed_actions: Alternatives
     paired_actions: Alternatives
     default_actions: Alternatives
@@ -86,10 +89,14 @@ class Calibration:
     posing: Platt
     boxes: BoxWeights
     person: PersonWeights
+    sensor: SensorModel
 
     @classmethod
     def from_dict(cls, groups: dict[str, dict[str, float]]) -> "Calibration":
         return cls(**{name: kind(**groups[name]) for name, kind in get_type_hints(cls).items()})
 
     def to_dict(self) -> dict[str, dict[str, float]]:
-        return {name: group._asdict() for name, group in vars(self).items()}
+        return {
+            name: {field: getattr(group, field) for field in get_type_hints(type(group))}
+            for name, group in vars(self).items()
+        }

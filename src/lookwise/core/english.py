@@ -47,6 +47,14 @@ def looks_plural(name: str) -> bool:
     )
 
 
+def is_there(noun_phrase: str) -> str:
+    """As in "Is there a sink?" and "Are there stairs?"."""
+    is_many = not noun_phrase.startswith(("a ", "an ")) and looks_plural(noun_phrase)
+    if noun_phrase.startswith("the "):
+        return f"{'Are' if is_many else 'Is'} {noun_phrase} in view?"
+    return f"{'Are' if is_many else 'Is'} there {noun_phrase}?"
+
+
 def singulars(name: str) -> list[str]:
     """What `name` could be the plural of."""
     opening, _, word = name.rpartition(" ")

@@ -8,11 +8,17 @@ from enum import Enum
 import numpy as np
 
 from lookwise.core.arrays import Floats, softmax
+from lookwise.core.heights import around
 from lookwise.core.labels import Label
 
 Labels = Sequence[Label]
 
 OBJECTS_IN_VIEW = 20
+# Text understates how surely one object brings another, so for that a view gets more draws.
+_OBJECTS_NEARBY = 100
+# How far down a view the things in or on each place usually are.
+_HEIGHTS = {"sky": 0.2, "ceiling": 0.15, "wall": 0.4, "table": 0.62, "floor": 0.75, "ground": 0.72}
+_SPREAD = 0.16
 
 
 class Role(Enum):
@@ -89,5 +95,31 @@ class KnowledgeSource(ABC):
         Text gives only a distribution over objects. A view is taken to be a Poisson number of
         draws from it, so an object is present unless it is never drawn.
         """
-        share = np.exp(self.log_conditional(Relation.OBJECT_SCENE, scenes, objects))
-        return np.clip(-np.expm1(-OBJECTS_IN_VIEW * share), 1e-6, 0.95)
+        return _drawn(self.log_conditional(Relation.OBJECT_SCENE, scenes, objects), OBJECTS_IN_VIEW)
+
+    def together(self, objects: Labels) -> Floats:
+        """How far each two objects' presence is the same news, from 0 to 1; 0 on the diagonal."""
+        alone = self.log_prior(Role.OBJECT, objects)
+        beside = self.log_conditional(Relation.OBJECT_OBJECT, objects, objects)
+        return same_news(_drawn(alone, _OBJECTS_NEARBY), _drawn(beside, _OBJECTS_NEARBY))
+
+    def positions(self, scenes: Labels, objects: Labels) -> Floats:
+        """P(the band of its centre | the object is in the scene), as (scenes, objects, bands).
+
+        Text does not give heights, but it says what is on the floor and what is in the sky.
+        """
+        places = [Label(name, (name,)) for name in _HEIGHTS]
+        where = softmax(self.log_conditional(Relation.OBJECT_SCENE, places, objects).T)
+        bands = where @ np.array([around(height, _SPREAD) for height in _HEIGHTS.values()])
+        return np.broadcast_to(bands, (len(scenes), *bands.shape))
+
+
+def same_news(alone: Floats, beside: Floats) -> Floats:
+    """From P(j) and P(j | i): their correlation, to a power that lets weak ones count little."""
+    lift = np.clip((beside - alone) / (1 - alone), 0, 1)
+    np.fill_diagonal(lift, 0)
+    return np.sqrt(lift * lift.T) ** 1.5
+
+
+def _drawn(log_shares: Floats, draws: int) -> Floats:
+    return np.clip(-np.expm1(-draws * np.exp(log_shares)), 1e-6, 0.95)

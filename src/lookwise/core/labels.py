@@ -62,12 +62,16 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True)
 class LabelledImage:
-    """`actions` are (verb, object) pairs; the object is None for an action such as running."""
+    """`actions` are (verb, object) pairs; the object is None for an action such as running.
+
+    `heights` has an object's label and its box's centre, from 0 at the top to 1, for each box.
+    """
 
     scene: str | None = None
     objects: Sequence[str] = ()
     actions: Sequence[tuple[str, str | None]] = ()
     split: str | None = None
+    heights: Sequence[tuple[str, float]] = ()
 
 
 def plain_name(text: str) -> str:

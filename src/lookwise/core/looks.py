@@ -1,13 +1,16 @@
 """Looks, the sensors that take them, the steppers that propose them, and what they return."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, Protocol, TypeVar
 
-from lookwise.core.arrays import Floats, Indices
+import numpy as np
+
+from lookwise.core.arrays import Floats, Indices, normalized
 from lookwise.core.boxes import WHOLE_PHOTO, Box
 
-IMAGE_TEXT, DETECTOR, LANGUAGE = "image-text", "detector", "language"
+IMAGE_TEXT, DETECTOR, LANGUAGE, OBJECT = "image-text", "detector", "language", "object"
 
 Subject_contra = TypeVar("Subject_contra", contravariant=True)
 
@@ -18,11 +21,13 @@ class Look:
 
     sensor: str
     region: Box = WHOLE_PHOTO
+    about: int | None = None
+    """For a sensor that answers one question at a time, that question's number."""
 
 
 class Sensor(Protocol[Subject_contra]):
-    def look(self, views: Sequence[tuple[Subject_contra, Box]]) -> Sequence[Any]:
-        """One set of answers for each subject and region."""
+    def look(self, views: Sequence[tuple[Subject_contra, Look]]) -> Sequence[Any]:
+        """One set of answers for each subject and look."""
         ...
 
 
@@ -47,6 +52,7 @@ class Glance:
     scenes: Floats
     default_scenes: Floats
     objects: Floats
+    default_objects: Floats
     phrases: Callable[[Indices], Floats]
     """Scores for some of the actions. It is a call, since a phrase may not be embedded yet."""
     person: float
@@ -55,6 +61,27 @@ class Glance:
     """How much more this looks like someone who poses than like someone who is busy."""
     legible: float
     """The probability that this shows anything, and is not blank, dark or noise."""
+
+
+def blended(whole: Glance, zooms: Sequence[Glance], weight: float) -> Glance:
+    """The mean scores, with the zooms together counting `weight` times the root of their number.
+
+    A zoom on a blank wall says nothing, so each counts only as far as it is legible.
+    """
+    if not zooms:
+        return whole
+    glances = [whole, *zooms]
+    shares = np.array([1, *(zoom.legible * weight / len(zooms) ** 0.5 for zoom in zooms)])
+
+    def mean(read: Callable[[Glance], Any]) -> Any:
+        return normalized(shares).astype(np.float32) @ np.array([read(each) for each in glances])
+
+    scores = ("scenes", "default_scenes", "objects", "default_objects", "posing")
+    return replace(
+        whole,
+        phrases=lambda actions: mean(lambda glance: glance.phrases(actions)),
+        **{name: mean(attrgetter(name)) for name in scores},
+    )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lookwise.core.boxes import PixelBox
+from lookwise.core.errors import DatasetError, PhotoError
+from lookwise.core.labels import LabelledImage
 
 SCHEMA = 1
 
@@ -61,6 +63,32 @@ class Result:
     dialogue: list[Step] | None = None
     error: Failure | None = None
 
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Result":
+        """The inverse of `to_dict`."""
+        if fields["schema"] > SCHEMA:
+            raise DatasetError(f"This result has schema {fields['schema']}. Upgrade Lookwise.")
+        if "error" in fields:
+            return cls(fields["path"], error=Failure(**fields["error"]))
+        kinds = {"scenes": Ranked, "objects": DetectedObject, "actions": Action, "dialogue": Step}
+        lists: dict[str, Any] = {
+            name: fields[name] and [_from_json(kind, item) for item in fields[name]]
+            for name, kind in kinds.items()
+        }
+        return cls(fields["path"], fields["width"], fields["height"], **lists)
+
+    def checked(self) -> "Result":
+        """Itself, unless it holds an error, which is raised."""
+        if self.error:
+            raise PhotoError(self.error.code, self.error.message)
+        return self
+
+    def labelled(self, scene: str | None = None, least: float = 0.5) -> LabelledImage:
+        """The objects that are at least this probable, for `Knowledge` to count."""
+        found = [thing for thing in self.objects or () if thing.probability >= least]
+        heights = [(o.label, (o.box_xyxy[1] + o.box_xyxy[3]) / 2 / self.height) for o in found]
+        return LabelledImage(scene, list(dict.fromkeys(o.label for o in found)), heights=heights)
+
     def to_dict(self) -> dict[str, Any]:
         fields = asdict(self, dict_factory=_as_json)
         error = fields.pop("error")
@@ -83,6 +111,12 @@ class Figure:
 
 def _as_json(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: list(value) if isinstance(value, tuple) else value for name, value in items}
+
+
+def _from_json(kind: type, item: dict[str, Any]) -> Any:
+    boxes = {name: tuple(item[name]) for name in item if name.endswith("_xyxy") and item[name]}
+    belief = {"belief": [Ranked(**each) for each in item["belief"]]} if kind is Step else {}
+    return kind(**item | boxes | belief)
 
 
 def rounded(probability: float) -> float:

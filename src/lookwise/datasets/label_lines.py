@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lookwise.core.errors import DatasetError
+from lookwise.core.heights import height_of
 from lookwise.core.labels import LabelledImage
 from lookwise.runtime.text_files import open_text
 
@@ -18,7 +19,7 @@ def read_label_lines(path: Path) -> list[LabelledImage]:
         for number, line in enumerate(lines, 1):
             try:
                 images += [_image(json.loads(line))] if line.strip() else []
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
                 raise DatasetError(
                     f"{path}, line {number} is not an image's labels. Each line is like "
                     '{"split": "test", "scene": "kitchen", "objects": [{"label": "sink"}], '
@@ -41,4 +42,9 @@ def _image(record: dict[str, Any]) -> LabelledImage:
         ),
         actions=[action for action in dict.fromkeys(actions) if action[0] != _NO_ACTION],
         split=record.get("split"),
+        heights=[
+            (found["label"].strip(), height_of(found["box"]))
+            for found in record.get("objects") or ()
+            if found.get("box")
+        ],
     )

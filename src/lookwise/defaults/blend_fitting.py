@@ -21,7 +21,7 @@ Weights = dict[str, Any]
 Loss = Callable[[torch.Tensor], torch.Tensor]
 
 # From 0, which counts every prediction alike, to 1, which counts every object alike.
-_BALANCE = 0.7
+_BALANCE = 0.85
 
 OBJECT_PRIORS = [
     "mentions", "in captions", "a place in captions", "a place", "an object",

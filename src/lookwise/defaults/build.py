@@ -12,6 +12,7 @@ from lookwise.defaults import blend_fitting
 from lookwise.defaults.actions import choose_actions, write_actions
 from lookwise.defaults.corpus_counts import count_corpora, listed_actions
 from lookwise.defaults.count_sections import count_sections
+from lookwise.defaults.layer_inputs import write_layer_inputs
 from lookwise.defaults.lemma_table import write_lemma_table
 from lookwise.defaults.text_models import CAUSAL_MODEL, MASKED_MODEL, SENTENCE_MODEL, SentenceModel
 from lookwise.defaults.vector_sections import VectorBuilder
@@ -24,7 +25,7 @@ from lookwise.knowledge.pack import DEFAULT_PACK, Pack, Section, encode_lines, w
 from lookwise.runtime.files import PACKAGE_DATA, cache_folder
 from lookwise.sensors import prompts
 from lookwise.sensors.owlvit import DEFAULT_DETECTOR, OwlVit
-from lookwise.sensors.prompt_store import PromptStore, shipped_file
+from lookwise.sensors.prompt_store import PromptStore
 from lookwise.sensors.siglip import DEFAULT_MODEL, Siglip
 from lookwise.tasks.mine import METHODS, describe_corpora, topic_sections
 from lookwise.tasks.see_setup import default_prompts, default_queries
@@ -138,19 +139,16 @@ def add_blend(
 
 
 def build_embeddings(progress: Progress) -> None:
-    defaults = default_prompts(len(vocabularies.default_actions()))
-    actions = [defaults.action(index) for index in range(defaults.action_count)]
+    defaults = default_prompts()
     everything = [
         *defaults.scenes,
         *defaults.objects,
-        *actions,
+        *defaults.actions,
         *prompts.NOTHING,
         *prompts.CONTRASTS,
     ]
-    PromptStore(Siglip(), progress, use_shipped=False).write(
-        everything, shipped_file(DEFAULT_MODEL)
-    )
+    PromptStore(Siglip(), progress, use_shipped=False).write(everything)
+    write_layer_inputs(Siglip())
+    write_layer_inputs(OwlVit())
     _, queries = default_queries()
-    PromptStore(OwlVit(), progress, use_shipped=False).write(
-        queries, shipped_file(DEFAULT_DETECTOR)
-    )
+    PromptStore(OwlVit(), progress, use_shipped=False).write(queries)

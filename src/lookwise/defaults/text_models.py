@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
 from lookwise.core.arrays import Floats, unit_length
-from lookwise.sensors.checkpoints import Checkpoint, to_numpy
+from lookwise.sensors.checkpoints import Checkpoint
+from lookwise.sensors.torch_models import TorchModel, to_numpy
 
 MASKED_MODEL = "FacebookAI/roberta-base"
 CAUSAL_MODEL = "HuggingFaceTB/SmolLM2-360M"
@@ -17,22 +17,21 @@ SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 
 
 class _TextModel:
-    def __init__(self, name: str, model_class: Any) -> None:
+    def __init__(self, name: str, class_name: str) -> None:
         self.checkpoint = Checkpoint(name)
-        self._model_class = model_class
+        self._loaded = TorchModel(self.checkpoint, class_name)
 
-    @cached_property
+    @property
     def _model(self) -> Any:
-        return self.checkpoint.load(self._model_class)
+        return self._loaded.module
 
-    @cached_property
+    @property
     def _tokenizer(self) -> Any:
-        return self.checkpoint.tokenizer()
+        return self._loaded.tokenizer
 
     def _tokens(self, sentences: Sequence[str]) -> Any:
-        return self._tokenizer(list(sentences), padding=True, return_tensors="pt").to(
-            self._model.device
-        )
+        tokens = self._tokenizer(list(sentences), padding=True, return_tensors="pt")
+        return tokens.to(self._loaded.device)
 
 
 class WordPredictor(_TextModel, ABC):
@@ -56,9 +55,7 @@ class MaskedModel(WordPredictor):
     """Predicts the word at `<mask>`."""
 
     def __init__(self) -> None:
-        from transformers import AutoModelForMaskedLM
-
-        super().__init__(MASKED_MODEL, AutoModelForMaskedLM)
+        super().__init__(MASKED_MODEL, "AutoModelForMaskedLM")
 
     def embed_sentences(self, sentences: Sequence[str]) -> Floats:
         tokens, head = self._tokens(sentences), self._model.lm_head
@@ -72,9 +69,7 @@ class CausalModel(WordPredictor):
     """Predicts the next word."""
 
     def __init__(self) -> None:
-        from transformers import AutoModelForCausalLM
-
-        super().__init__(CAUSAL_MODEL, AutoModelForCausalLM)
+        super().__init__(CAUSAL_MODEL, "AutoModelForCausalLM")
 
     def embed_sentences(self, sentences: Sequence[str]) -> Floats:
         self._tokenizer.pad_token = self._tokenizer.eos_token
@@ -86,9 +81,7 @@ class CausalModel(WordPredictor):
 
 class SentenceModel(_TextModel):
     def __init__(self) -> None:
-        from transformers import AutoModel
-
-        super().__init__(SENTENCE_MODEL, AutoModel)
+        super().__init__(SENTENCE_MODEL, "AutoModel")
 
     def embed_sentences(self, sentences: Sequence[str]) -> Floats:
         tokens = self._tokens(sentences)

@@ -24,6 +24,9 @@ from lookwise.reasoning.metrics import chi_square, group_means, mean_interval, r
 Measure = tuple[str, float, float, float, int]
 """A metric's name, its value, the ends of its 95% interval, and the sample size."""
 
+Row = tuple[str, list[Measure]]
+"""A source's name and its measures."""
+
 
 @dataclass(frozen=True)
 class Protocol:
@@ -31,7 +34,7 @@ class Protocol:
     measure: Callable[[KnowledgeSource], Iterator[Measure]]
 
 
-def _mean(metric: str, values: Floats) -> Measure:
+def mean_measure(metric: str, values: Floats) -> Measure:
     low, high = mean_interval(values)
     return metric, round(float(values.mean()), 3), round(low, 3), round(high, 3), len(values)
 
@@ -40,8 +43,8 @@ def _mean_ranks(
     scores: Floats, truth: Indices, groups: Indices, names: tuple[str, str]
 ) -> Iterator[Measure]:
     found = ranks(scores, truth)
-    yield _mean(f"rank by {names[0]}", found)
-    yield _mean(f"rank by {names[1]}", group_means(found, groups))
+    yield mean_measure(f"rank by {names[0]}", found)
+    yield mean_measure(f"rank by {names[1]}", group_means(found, groups))
 
 
 def context(images: Images) -> Protocol:
@@ -78,10 +81,14 @@ def verbs(images: Images) -> Protocol:
 def scene_accuracy(
     source: KnowledgeSource, scenes: Names, objects: Names, present: Floats, truth: Indices
 ) -> Floats:
-    """1 for each image whose scene is named from its `objects`, or a share of 1 for a tie."""
     scores = scene_likelihood(
-        source.presence(scenes.labels, objects.labels), present, source.redundancy
+        source.presence(scenes.labels, objects.labels), present, source.together(objects.labels)
     )
+    return credit(scores, truth)
+
+
+def credit(scores: Floats, truth: Indices) -> Floats:
+    """1 for each row whose true column is best, or a share of 1 for a tie."""
     is_best = scores >= scores.max(axis=1, keepdims=True) - 1e-9
     return is_best[np.arange(len(truth)), truth] / is_best.sum(axis=1)
 
@@ -93,7 +100,7 @@ def rooms(images: Images) -> Protocol:
     present, truth = objects.presence(test), scenes.numbers(image.scene for image in test)
 
     def measure(source: KnowledgeSource) -> Iterator[Measure]:
-        yield _mean("accuracy", scene_accuracy(source, scenes, objects, present, truth))
+        yield mean_measure("accuracy", scene_accuracy(source, scenes, objects, present, truth))
 
     return Protocol(train, measure)
 
@@ -124,7 +131,7 @@ def agreement(images: Images) -> Protocol:
     for relation in Relation:
         given, targets = counts.candidates(relation.given), counts.candidates(relation.target)
         together = (
-            counts.together(relation, given, targets) if given and targets else np.zeros((0, 0))
+            counts.images_with(relation, given, targets) if given and targets else np.zeros((0, 0))
         )
         is_other = (
             ~np.eye(len(given), dtype=bool)
@@ -143,7 +150,7 @@ def agreement(images: Images) -> Protocol:
     def measure(source: KnowledgeSource) -> Iterator[Measure]:
         for relation, given, targets, is_other, shares in tables:
             language = normalized(source.distribution(relation, given, targets) * is_other)
-            yield _mean(
+            yield mean_measure(
                 f"χ² of P({relation.target.value} | {relation.given.value})",
                 chi_square(shares, language),
             )

@@ -1,18 +1,20 @@
 """Knowledge counted from labelled images (Le et al., eq. 1): the yardstick for the text models."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
-from lookwise.core.arrays import Floats, Indices
+from lookwise.core.arrays import Floats, Indices, normalized
 from lookwise.core.english import singulars
 from lookwise.core.errors import UsageError
-from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
+from lookwise.core.heights import BANDS, band_of
+from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role, same_news
 from lookwise.core.labels import Label, LabelledImage, fold
 from lookwise.knowledge.pack import Pack, Section, decode_lines, encode_lines
 
-_IMAGES_OF_PRIOR = 2.0
+_IMAGES_OF_PRIOR, _BOXES_OF_PRIOR = 2.0, 10.0
 
 
 def count_images(images: Iterable[LabelledImage]) -> dict[str, Section]:
@@ -25,6 +27,7 @@ def count_images(images: Iterable[LabelledImage]) -> dict[str, Section]:
 
     singles: dict[Role, list[int]] = {role: [] for role in Role}
     pairs: dict[Relation, list[int]] = {relation: [] for relation in Relation}
+    heights = Counter[tuple[int, int, int]]()
     total = 0
     for image in images:
         total += 1
@@ -34,6 +37,8 @@ def count_images(images: Iterable[LabelledImage]) -> dict[str, Section]:
             Role.OBJECT: {number(Role.OBJECT, o) for o in image.objects} | {o for o, _ in done_to},
             Role.VERB: {number(Role.VERB, verb) for verb, _ in image.actions},
         }
+        scene = min(present[Role.SCENE], default=-1)
+        heights.update((scene, number(Role.OBJECT, o), band_of(y)) for o, y in image.heights)
         for role in Role:
             singles[role] += present[role]
         for relation in Relation:
@@ -44,7 +49,8 @@ def count_images(images: Iterable[LabelledImage]) -> dict[str, Section]:
     if not any(singles.values()):
         raise UsageError("No image has a label, so there is nothing to count.")
 
-    arrays = {"images": np.array([total])}
+    rows = [(*key, count) for key, count in sorted(heights.items())]
+    arrays = {"images": np.array([total]), "heights": np.array(rows, np.int64).reshape(-1, 4)}
     for role in Role:
         arrays[f"{role.name}_labels"] = encode_lines(",".join(names) for names in index[role])
         arrays[f"{role.name}_counts"] = np.bincount(
@@ -79,8 +85,28 @@ class ImageCounts(KnowledgeSource):
     def presence(self, scenes: Labels, objects: Labels) -> Floats:
         return self._share_of_images(Relation.OBJECT_SCENE, scenes, objects)
 
+    def together(self, objects: Labels) -> Floats:
+        beside = self._share_of_images(Relation.OBJECT_OBJECT, objects, objects)
+        return same_news(np.exp(self.log_prior(Role.OBJECT, objects)), beside)
+
+    def positions(self, scenes: Labels, objects: Labels) -> Floats:
+        """Each scene's own boxes, with the object's boxes in all images as their prior."""
+        scene, thing, band, count = self._arrays["heights"].T
+        (rows, to_row), (columns, to_column) = (
+            np.unique(self._numbers(*side), return_inverse=True)
+            for side in ((Role.SCENE, scenes), (Role.OBJECT, objects))
+        )
+        # The last row is for the boxes in other scenes, or in none.
+        counts = np.zeros((len(rows) + 1, len(columns), BANDS))
+        row = np.where(np.isin(scene, rows[rows >= 0]), np.searchsorted(rows, scene), len(rows))
+        asked = np.isin(thing, columns)
+        at = (row[asked], np.searchsorted(columns, thing[asked]), band[asked])
+        np.add.at(counts, at, count[asked])
+        overall = normalized(counts.sum(axis=0) + _BOXES_OF_PRIOR / BANDS)
+        return normalized(counts[:-1] + _BOXES_OF_PRIOR * overall)[to_row][:, to_column]
+
     def evidence(self, relation: Relation, given: Label, target: Label) -> list[Evidence]:
-        both = int(self.together(relation, [given], [target])[0, 0])
+        both = int(self.images_with(relation, [given], [target])[0, 0])
         images = int(self.mentions(relation.given, [given])[0])
         statement = f"{target.name} in the {images:,} images with {given.name}"
         return [Evidence("images", statement, both)] if images else []
@@ -89,12 +115,12 @@ class ImageCounts(KnowledgeSource):
         """Eq. 1, smoothed by a few images' worth of the prior."""
         prior = _IMAGES_OF_PRIOR * np.exp(self.log_prior(relation.target, targets))
         images = self.mentions(relation.given, given)[:, None] + _IMAGES_OF_PRIOR
-        return (self.together(relation, given, targets) + prior) / images
+        return (self.images_with(relation, given, targets) + prior) / images
 
     def mentions(self, role: Role, labels: Labels) -> Floats:
         return np.append(self._arrays[f"{role.name}_counts"], 0.0)[self._numbers(role, labels)]
 
-    def together(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
+    def images_with(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
         wanted = self._numbers(relation.given, given)[:, None] << 32 | self._numbers(
             relation.target, targets
         )

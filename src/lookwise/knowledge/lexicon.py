@@ -107,14 +107,16 @@ class Lexicon:
         return Readings([self.read(label.names, role) for label in labels])
 
     def named(self, labels: Labels, role: Role) -> Readings:
-        """As `readings`, but a noun with a term of its own, however rare, is that term alone."""
+        """As `readings`, but a noun with a term of its own, however rare, needs no head word."""
 
         def reading(label: Label) -> Reading:
-            name = fold(label.name).strip()
-            own = (
-                role is not Role.VERB and name and self._terms.get((self._plain_noun(name), False))
-            )
-            return Reading({own[0]: 1}, 0) if own else self.read(label.names, role)
+            name = "" if role is Role.VERB else fold(label.name).strip()
+            name = name and self._plain_noun(name)
+            # A synonym often has other senses ("tap"), so the default name shares its place.
+            names = dict.fromkeys([name, *synonyms(role).get(name, ())[:1]] if name else ())
+            own = [terms[0] for text in names if (terms := self._terms.get((text, False)))]
+            weights = dict.fromkeys(own, 1 / max(len(own), 1))
+            return Reading(weights, 0) if own else self.read(label.names, role)
 
         return Readings([reading(label) for label in labels])
 

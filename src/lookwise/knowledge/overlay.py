@@ -35,6 +35,18 @@ class Overlay(KnowledgeSource):
             scenes, objects
         )
 
+    def together(self, objects: Labels) -> Floats:
+        say = self._say(Role.OBJECT, objects)
+        say = np.minimum(say, say[:, None])
+        return (1 - say) * self._lower.together(objects) + say * self._upper.together(objects)
+
+    def positions(self, scenes: Labels, objects: Labels) -> Floats:
+        say = self._say(Role.OBJECT, objects)[:, None] / _MOST_SAY
+        lower, upper = (source.positions(scenes, objects) for source in (self._lower, self._upper))
+        # Images that were labelled without boxes know nothing of heights.
+        say = say * (np.ptp(upper, axis=-1, keepdims=True) > 1e-9)
+        return (1 - say) * lower + say * upper
+
     def log_prior(self, role: Role, targets: Labels) -> Floats:
         say = self._say(role, targets)
         return (1 - say) * self._lower.log_prior(role, targets) + say * self._upper.log_prior(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from lookwise.core.english import with_article
+from lookwise.core.english import looks_plural, singulars, with_article, without_determiner
 from lookwise.core.knowing import Role
 from lookwise.core.labels import Label, Phrase, fold
 from lookwise.runtime.files import PACKAGE_DATA
@@ -84,6 +84,19 @@ def synonyms(role: Role) -> dict[str, tuple[str, ...]]:
     """For each folded name of a default scene or object, all the names of that entry."""
     groups = [tuple(map(fold, label.names)) for label in default_labels(role)]
     return {name: group for group in groups for name in group}
+
+
+def spelling(label: Label) -> str:
+    """The same for "the Kitchens" and "kitchen"."""
+    name = without_determiner(fold(label.name))
+    is_own_name = name in synonyms(Role.OBJECT) or name in synonyms(Role.SCENE)
+    return singulars(name)[0] if looks_plural(name) and not is_own_name else name
+
+
+def meaning(label: Label) -> str:
+    """The same for synonyms too, such as "tv" and "television"."""
+    name = spelling(label)
+    return (synonyms(Role.OBJECT).get(name) or synonyms(Role.SCENE).get(name) or (name,))[0]
 
 
 def default_names() -> set[str]:

@@ -1,6 +1,6 @@
 """Le et al.'s energy model of actions, with one more energy: the image's score for the phrase."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
@@ -11,11 +11,14 @@ from lookwise.core.calibration import Alternatives, EnergyWeights, Platt
 from lookwise.core.knowing import KnowledgeSource, Labels, Relation, Role
 from lookwise.core.labels import Phrase
 from lookwise.core.looks import Glance
+from lookwise.reasoning.people import ANYWHERE, BESIDE, OVER, UNDER
 
 NO_OBJECT = -1
 _LIKELY_SCENES = 12
 # The detector misses small and hidden things, so finding no box counts only a little against one.
 _MISSED, _NO_NEWS = 0.1, 0.3
+_RESTING = ("ride", "sit", "stand", "lie", "kneel", "sleep", "row", "paddle", "straddle")
+_AT_A_DISTANCE = ("watch", "look", "fly", "throw", "catch", "photograph", "point", "wait", "chase")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class ActionKnowledge:
     """log P(verb | object) for each action; log P(verb) if it has no object."""
     object_in_scene: Floats
     verb_in_scene: Floats
+    places: Indices
+    """Where each verb puts its object, relative to the person."""
 
     @classmethod
     def ask(
@@ -43,7 +48,15 @@ class ActionKnowledge:
             table[thing, verb].astype(np.float32),
             np.exp(source.log_conditional(Relation.OBJECT_SCENE, scenes, objects)),
             np.exp(source.log_conditional(Relation.VERB_SCENE, scenes, verbs)),
+            np.array([_place(label.name) for label in verbs]),
         )
+
+    def by_detector(self, actions: Indices, reach: Floats) -> Floats:
+        """An object in its place counts for an action, and one that is only elsewhere against."""
+        things = self.objects[actions]
+        placed = reach[self.places[self.verbs[actions]], things]
+        scores = np.log((placed + _MISSED) / _NO_NEWS) - (reach[ANYWHERE, things] - placed)
+        return np.where(things == NO_OBJECT, 0, np.nan_to_num(scores))
 
     def log_factors(self, scenes: Floats, objects: Floats) -> Floats:
         """Eq. 2 to 5 without their weights and minus signs, as (4, actions).
@@ -61,6 +74,15 @@ class ActionKnowledge:
             for values in (objects, in_scene)
         ]
         return np.stack([*by_object, self.verb_with_object, verb_in_scene[self.verbs]])
+
+
+def _place(verb: str) -> int:
+    words = verb.split()
+    if words[0] in _AT_A_DISTANCE:
+        return ANYWHERE
+    if words[0] in _RESTING and words[-1] in (words[0], "on", "in"):
+        return UNDER
+    return OVER if words[-1] == "under" else BESIDE
 
 
 @dataclass(frozen=True)
@@ -100,13 +122,11 @@ class ActionModel:
     def size(self) -> int:
         return len(self.salience)
 
-    def log_factors(self, glances: Sequence[Glance]) -> tuple[Indices, Floats]:
-        """The actions in the running, and their five log factors, averaged over the glances."""
+    def log_factors(self, glance: Glance) -> tuple[Indices, Floats]:
+        """The actions in the running, and their five log factors."""
         actions, factors = np.arange(self.size), np.zeros((4, self.size), np.float32)
         if self.knowledge is not None:
-            scenes = np.mean([glance.default_scenes for glance in glances], axis=0)
-            objects = np.mean([glance.objects for glance in glances], axis=0)
-            factors = self.knowledge.log_factors(scenes, objects)
+            factors = self.knowledge.log_factors(glance.default_scenes, glance.objects)
         if self.size > max(self.shortlist, len(self.free)):
             # Until its phrase is scored, an action's object stands in for it.
             guesses = np.einsum("e,ea->a", self.weights[:4], factors)
@@ -115,25 +135,20 @@ class ActionModel:
             actions = np.unique(
                 np.concatenate([best_first(guesses, self.shortlist), self.free, self.plain])
             )
-        phrases = np.mean([glance.phrases(actions) for glance in glances], axis=0)
-        return actions, np.vstack([factors[:, actions], phrases])
+        return actions, np.vstack([factors[:, actions], glance.phrases(actions)])
 
-    def judge(self, glances: Sequence[Glance], detected: Floats | None = None) -> Judgement:
-        """`detected` is the detector's probability for each object, or NaN if it was not asked."""
-        actions, factors = self.log_factors(glances)
+    def judge(self, glance: Glance, reach: Floats | None = None) -> Judgement:
+        actions, factors = self.log_factors(glance)
         weights = np.array([*self.weights, self.weights.phrase_in_image])[:, None]
         parts = self.calibration.sharpness * weights * np.vstack([factors, self.salience[actions]])
-        by_detector = np.zeros(len(actions))
-        if detected is not None and self.knowledge is not None:
-            of_object = np.append(detected, np.nan)[self.knowledge.objects[actions]]
-            by_detector = np.nan_to_num(np.log((of_object + _MISSED) / _NO_NEWS))
+        by_detector: Floats = np.zeros(len(actions))
+        if reach is not None and self.knowledge is not None:
+            by_detector = self.knowledge.by_detector(actions, reach)
         scores, posing = parts.sum(axis=0) + by_detector, 0.0
         to_plain = np.zeros(len(actions))
         if len(self.plain):
             # The plain actions share the probability of posing, on top of what they have anyway.
-            posing = min(
-                self.posing.probability(float(np.mean([g.posing for g in glances]))), 0.999
-            )
+            posing = min(self.posing.probability(glance.posing), 0.999)
             is_plain = np.isin(actions, self.plain)
             lift = (
                 np.log(posing / (1 - posing)) + log_sum_exp(scores) - log_sum_exp(scores[is_plain])

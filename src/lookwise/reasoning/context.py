@@ -1,5 +1,7 @@
 """What knowledge alone says about objects, scenes and places. Each function gives log scores."""
 
+from typing import Any
+
 import numpy as np
 
 from lookwise.core.arrays import Floats
@@ -47,7 +49,18 @@ def verbs_in_context(
     return scores
 
 
-def scene_likelihood(presence: Floats, answers: Floats, redundancy: float) -> Floats:
+def answer_weights(there: Floats, base_rate: Floats, together: Floats, asked: Any = 1) -> Floats:
+    """What each answer counts for, given the others: two that always agree count as one.
+
+    `there` is how surely each object is there, for one row of answers or many. That a rare object
+    is missing tells little, and so takes little from the others.
+    """
+    there, missing = asked * there, asked * (1 - there)
+    telling = missing * np.minimum(2 * base_rate, 1)
+    return there / (1 + there @ together) + missing / (1 + telling @ together)
+
+
+def scene_likelihood(presence: Floats, answers: Floats, together: Floats) -> Floats:
     """log P(answers | scene), up to a constant, for one row of answers or many.
 
     `presence` is P(object | scene) as (scenes, objects). An answer is the probability that the
@@ -56,7 +69,8 @@ def scene_likelihood(presence: Floats, answers: Floats, redundancy: float) -> Fl
     base_rate = presence.mean(axis=0)
     there = answers[..., None, :]
     ratios = there * presence / base_rate + (1 - there) * (1 - presence) / (1 - base_rate)
-    return damping(there.sum(axis=-1), redundancy) * np.log(ratios).sum(axis=-1)
+    weights = answer_weights(answers, base_rate, together)
+    return np.einsum("...so,...o->...s", np.log(ratios), weights)
 
 
 def places_to_search(presence: Floats, searched: np.ndarray) -> Floats:

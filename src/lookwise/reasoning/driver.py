@@ -21,7 +21,7 @@ def run_dialogues(
         if not batches:
             return
         for name, batch in batches.items():
-            answers = sensors[name].look([(subject, look.region) for _, subject, look in batch])
+            answers = sensors[name].look([(subject, look) for _, subject, look in batch])
             if len(answers) != len(batch):
                 raise SensorError(f"The {name} gave {len(answers)} answers to {len(batch)} looks.")
             for (stepper, _, look), answer in zip(batch, answers, strict=True):

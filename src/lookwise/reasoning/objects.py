@@ -30,6 +30,9 @@ class Found:
         return Found(self.boxes[chosen], self.labels[chosen], self.probabilities[chosen])
 
 
+NOTHING_FOUND = Found(np.empty((0, 4)), np.empty(0, np.intp), np.empty(0))
+
+
 @dataclass(frozen=True)
 class ObjectModel:
     """`names` has one for each label, and None for a label that is only looked for, not reported.
@@ -45,12 +48,12 @@ class ObjectModel:
     """The labels that the detector is asked about."""
     animals: np.ndarray | None = None
 
-    def presence(self, found: Found) -> Floats:
-        """Each label's best probability; NaN if it was not sought."""
+    def presence(self, found: Found, shares: Floats | float = 1.0) -> Floats:
+        """Each label's best probability, of which a box has its share; NaN if it was not sought."""
         best = np.full(len(self.names), np.nan)
         best[self.sought] = 0
-        likely = found.where(found.probabilities >= _POSSIBLE)
-        np.maximum.at(best, likely.labels, likely.probabilities)
+        is_likely = found.probabilities >= _POSSIBLE
+        np.maximum.at(best, found.labels[is_likely], (found.probabilities * shares)[is_likely])
         return best
 
     def features(

@@ -1,209 +1,210 @@
-"""The dialogue about one photo: the whole image, then the detector, then each person of a group."""
+"""The dialogue about one photo: the looks that it needs, then those that are worth their cost."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from lookwise.core.arrays import Floats, best_first, sigmoid
-from lookwise.core.boxes import WHOLE_PHOTO, Box, PixelBox, area, as_box, to_pixels
-from lookwise.core.calibration import Alternatives
-from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Detections, Glance, Look
-from lookwise.core.results import Action, DetectedObject, Ranked, Result, rounded
-from lookwise.reasoning.actions import ActionModel, Judgement
-from lookwise.reasoning.objects import Found, ObjectModel
-from lookwise.reasoning.transcript import Names, Transcript
+from lookwise.core.boxes import WHOLE_PHOTO, Box, as_box
+from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Detections, Glance, Look, blended
+from lookwise.core.results import Result
+from lookwise.reasoning import second_looks
+from lookwise.reasoning.actions import NO_OBJECT, Judgement
+from lookwise.reasoning.agenda import Agenda
+from lookwise.reasoning.objects import NOTHING_FOUND, Found
+from lookwise.reasoning.people import MOST_PEOPLE, prominent, within_reach
+from lookwise.reasoning.second_looks import Offer
+from lookwise.reasoning.transcript import Transcript
 
-DEFAULT_ALTERNATIVES, DEFAULT_OBJECTS, DEFAULT_OBJECT_THRESHOLD = 5, 100, 0.5
-
-_MOST_PEOPLE = 4
 _SURE_PERSON, _POSSIBLE_PERSON = 0.5, 0.35
-_SMALLEST_PERSON, _SMALLEST_BESIDE_LARGEST = 0.015, 0.35
-_ZOOM_MARGIN = 0.2
 _WIDEST_VIEW, _MOST_TILES = 2.5, 6
+# What a zoom counts for, beside 1 for the whole image.
+_SCENE_ZOOM, _ACTION_ZOOM, _PERSON_IN_GROUP = 1.0, 0.4, 1.0
+SCENE, ACTION = "scene", "action"
 
 
-@dataclass(frozen=True)
-class Agenda:
-    """What is asked of every photo, and how much of the answer is kept. None is "not asked"."""
+@dataclass
+class _Doer:
+    """A person, or with no `box` the whole photo, whose action is judged."""
 
-    scenes: Alternatives | None
-    objects: ObjectModel | None
-    actions: ActionModel | None
-    names: Names
-    budget: int | None = None
-    top: int | None = None
-    threshold: float | None = None
-    explain: bool = False
-
-    @property
-    def object_threshold(self) -> float:
-        return DEFAULT_OBJECT_THRESHOLD if self.threshold is None else self.threshold
+    box: Box | None
+    is_in_group: bool = False
+    zooms: list[Glance] = field(default_factory=list)
+    judgement: Judgement | None = None
 
 
 class PhotoDialogue:
+    """It needs the whole image, the detector if objects are asked for, and each person of a group.
+
+    After those it takes the offer that promises most for its cost, while that is over the price.
+    """
+
     def __init__(self, agenda: Agenda, width: int, height: int) -> None:
-        self._agenda = agenda
-        self._width, self._height = width, height
+        self._agenda, self._size = agenda, (width, height)
         self._transcript = Transcript(agenda.names, width, height) if agenda.explain else None
         self._glance: Glance | None = None
         self._scenes: Floats | None = None
+        self._scene_zooms: list[Glance] = []
         self._someone = 0.0
         self._detections: list[Detections] = []
         self._found: Found | None = None
-        self._zoomed_people: list[Box] = []
-        self._judgements: dict[Box | None, Judgement] = {}
+        self._doers: list[_Doer] = []
 
-        self._looks_left = agenda.budget or 1 + _MOST_TILES + _MOST_PEOPLE
+        self._looks_left = agenda.budget or 2 + _MOST_TILES + MOST_PEOPLE
+        self._price: float | None = None
+        self._offer: Offer | None = None
         # For objects alone, the detector is worth more than the whole image.
         has_glance = bool(agenda.scenes or agenda.actions) or self._looks_left > 1
-        self._plan = [Look(IMAGE_TEXT)] * has_glance
-        if agenda.objects:
-            self._plan += [
-                Look(DETECTOR, tile)
-                for tile in _tiles(width, height, self._looks_left - has_glance)
-            ]
+        self._needed = [Look(IMAGE_TEXT)] * has_glance
+        if agenda.reports_objects:
+            tiles = _tiles(width, height, self._looks_left - has_glance)
+            self._needed += [Look(DETECTOR, tile) for tile in tiles]
 
     def next_look(self) -> Look | None:
-        return self._plan[0] if self._plan else None
+        return self._needed[0] if self._needed else self._offer.look if self._offer else None
 
     def take(self, look: Look, answers: Glance | Detections) -> None:
-        self._plan.remove(look)
+        offer, self._offer = self._offer, None
         self._looks_left -= 1
+        del self._needed[:1]
         if isinstance(answers, Detections):
             self._detections.append(answers)
-            if not self._plan:
+            if not self._needed:
                 self._settle_objects()
         elif self._glance is None:
             self._take_whole_image(answers)
+        elif offer and offer.serves == SCENE:
+            self._take_scene_zoom(answers, offer)
         else:
-            self._judge(self._zoomed_people.pop(0), look.region, [self._glance, answers])
+            doer = next((doer for doer in self._doers if not doer.judgement), self._doers[0])
+            doer.zooms.append(answers)
+            self._judge(doer, look.region, offer)
+        if not self._needed:
+            self._offer = self._best_offer()
 
     def result(self, path: str | None) -> Result:
+        agenda, found = self._agenda, self._found
+        judged = [(doer.box, doer.judgement) for doer in self._doers if doer.judgement]
         return Result(
             path,
-            self._width,
-            self._height,
-            scenes=None if self._scenes is None else self._ranked_scenes(self._scenes),
-            objects=None if self._found is None else self._ranked_objects(self._found),
-            actions=None
-            if self._agenda.actions is None
-            else self._ranked_actions(self._agenda.actions),
+            *self._size,
+            scenes=None if self._scenes is None else agenda.ranked_scenes(self._scenes),
+            objects=agenda.ranked_objects(found, self._size)
+            if found and agenda.reports_objects
+            else None,
+            actions=agenda.ranked_actions(judged, self._someone, self._size)
+            if agenda.actions
+            else None,
             dialogue=None if self._transcript is None else self._transcript.steps,
         )
 
     def _take_whole_image(self, glance: Glance) -> None:
         agenda, self._glance = self._agenda, glance
         if agenda.scenes:
-            self._scenes = glance.legible * agenda.scenes.probabilities(glance.scenes)
+            self._scenes = agenda.scenes.probabilities(glance)
             if self._transcript:
-                self._transcript.scene(self._scenes)
+                self._transcript.scene(agenda.scenes, glance)
         if agenda.actions:
             self._someone = glance.legible * float(sigmoid(glance.person))
             if self._transcript:
                 self._transcript.someone(self._someone)
-        if glance.legible == 0 and self._plan:
-            self._plan, self._found = [], Found(np.empty((0, 4)), np.empty(0, np.intp), np.empty(0))
-        if not self._plan and self._someone >= 0.5:
-            self._judge(None, WHOLE_PHOTO, [glance])
+        if glance.legible == 0 and self._needed:
+            self._needed, self._found = [], NOTHING_FOUND
+        if not self._needed and self._someone >= 0.5:
+            self._doers = [_Doer(None)]
+            self._judge(self._doers[0], WHOLE_PHOTO)
+
+    def _take_scene_zoom(self, zoom: Glance, offer: Offer) -> None:
+        model, before = self._agenda.scenes, self._scenes
+        assert model and self._glance and before is not None
+        self._scene_zooms.append(zoom)
+        self._scenes = model.probabilities(blended(self._glance, self._scene_zooms, _SCENE_ZOOM))
+        if self._transcript:
+            self._transcript.scene_zoom(offer, before, model.probabilities(zoom), self._scenes)
 
     def _settle_objects(self) -> None:
-        model, glance = self._agenda.objects, self._glance
-        assert model is not None
-        found = model.settle(
-            self._detections,
-            None if glance is None else glance.objects,
-            self._agenda.object_threshold,
-        )
-        self._found = found = Found(
-            found.boxes, found.labels, found.probabilities * (glance.legible if glance else 1)
-        )
+        agenda, glance = self._agenda, self._glance
+        assert agenda.objects is not None
+        whole_image, legible = (glance.objects, glance.legible) if glance else (None, 1.0)
+        found = agenda.objects.settle(self._detections, whole_image, agenda.object_threshold)
+        self._found = found = Found(found.boxes, found.labels, found.probabilities * legible)
         if self._transcript:
-            self._transcript.objects(self._ranked_objects(found))
-        if self._agenda.actions is None or glance is None:
+            self._transcript.objects(agenda.ranked_objects(found, self._size))
+        if agenda.actions is None or glance is None:
             return
-        everyone = found.where(found.labels == model.person)
-        people = _prominent(everyone, _SURE_PERSON)
+        everyone = found.where(found.labels == agenda.objects.person)
+        people = prominent(everyone, _SURE_PERSON)
         self._someone = max([self._someone, *people.probabilities.tolist()])
         boxes = [as_box(box) for box in people.boxes]
         if len(boxes) > 1 and self._looks_left > 1:
-            self._zoomed_people = boxes[: self._looks_left]
-            self._plan = [Look(IMAGE_TEXT, self._around(box)) for box in self._zoomed_people]
+            boxes = boxes[: self._looks_left]
+            self._doers = [_Doer(box, is_in_group=True) for box in boxes]
+            self._needed = [
+                Look(IMAGE_TEXT, second_looks.person_zoom(b, self._size)) for b in boxes
+            ]
         elif self._someone >= 0.5:
             # The action is one person's only if nobody else could be the one doing it.
-            is_alone = len(boxes) == len(_prominent(everyone, _POSSIBLE_PERSON).boxes) == 1
-            self._judge(boxes[0] if is_alone else None, WHOLE_PHOTO, [glance])
+            is_alone = len(boxes) == len(prominent(everyone, _POSSIBLE_PERSON).boxes) == 1
+            self._doers = self._doers or [_Doer(None)]
+            self._doers[0].box = boxes[0] if is_alone else None
+            self._judge(self._doers[0], WHOLE_PHOTO)
 
-    def _judge(self, person: Box | None, region: Box, glances: Sequence[Glance]) -> None:
-        model = self._agenda.actions
-        assert model is not None
-        objects, found = self._agenda.objects, self._found
-        detected = objects.presence(found) if objects and found else None
-        self._judgements[person] = judgement = model.judge(glances, detected)
-        if self._transcript:
-            self._transcript.action(model, judgement, glances, region, self._someone)
+    def _judge(self, doer: _Doer, region: Box, offer: Offer | None = None) -> None:
+        model, objects, found = self._agenda.actions, self._agenda.objects, self._found
+        assert model and self._glance
+        weight = _PERSON_IN_GROUP if doer.is_in_group else _ACTION_ZOOM
+        glance = blended(self._glance, doer.zooms, weight)
+        reach = within_reach(objects, found, doer.box, self._size) if objects and found else None
+        before, doer.judgement = doer.judgement, model.judge(glance, reach)
+        if self._transcript and before:
+            zoom = (offer, model.judge(doer.zooms[-1])) if offer else None
+            self._transcript.action_again(model, before, doer.judgement, zoom, self._someone)
+        elif self._transcript:
+            self._transcript.action(model, doer.judgement, glance, region, self._someone)
 
-    def _around(self, person: Box) -> Box:
-        """A square with room for what the person holds or rides."""
-        size = np.array([self._width, self._height])
-        start, end = np.array(person[:2]) * size, np.array(person[2:]) * size
-        reach = np.maximum((end - start) * (0.5 + _ZOOM_MARGIN), 0.4 * (end - start).max())
-        centre = (start + end) / 2
-        return as_box(
-            np.clip(np.concatenate([(centre - reach) / size, (centre + reach) / size]), 0, 1)
-        )
+    def _best_offer(self) -> Offer | None:
+        if self._price is None:
+            # With no budget, a photo may have one look more than it needs.
+            self._looks_left = self._looks_left if self._agenda.budget else 1
+            self._price = second_looks.price(self._looks_left)
+        offers = [*self._scene_offers(), *self._action_offers()] if self._looks_left else []
+        best = max(offers, key=lambda offer: offer.worth, default=None)
+        return best if best and best.worth >= self._price else None
 
-    def _kept(self, probabilities: Floats) -> list[tuple[int, float]]:
-        best = best_first(probabilities, self._agenda.top or DEFAULT_ALTERNATIVES).tolist()
-        least = max(self._agenda.threshold or 0, 1e-300)
-        return [(at, p) for at in best if (p := rounded(probabilities[at])) >= least]
+    def _scene_offers(self) -> Iterator[Offer]:
+        model, belief, taken = self._agenda.scenes, self._scenes, len(self._scene_zooms)
+        if model and belief is not None and (bits := second_looks.promise(belief, taken)):
+            thing = model.telling_object(*best_first(belief, 2))
+            where = f"where {self._agenda.names.default_objects[thing]} would be"
+            for region in second_looks.band_zooms(model.heights[thing])[taken : taken + 1]:
+                yield Offer(Look(IMAGE_TEXT, region), SCENE, where, bits)
 
-    def _ranked_scenes(self, probabilities: Floats) -> list[Ranked]:
-        return [Ranked(self._agenda.names.scenes[at], p) for at, p in self._kept(probabilities)]
-
-    def _ranked_objects(self, found: Found) -> list[DetectedObject]:
-        agenda = self._agenda
-        assert agenda.objects is not None
-        objects = [
-            DetectedObject(name, rounded(probability), self._pixels(as_box(box)))
-            for box, label, probability in zip(
-                found.boxes, found.labels, found.probabilities, strict=True
+    def _action_offers(self) -> Iterator[Offer]:
+        model, doer = self._agenda.actions, self._doers[0] if len(self._doers) == 1 else None
+        if not (model and doer and doer.judgement):
+            return
+        belief, taken = self._someone * doer.judgement.probabilities, len(doer.zooms)
+        if doer.box is None:
+            zooms = [("at the middle", region) for region in second_looks.middle_zooms(self._size)]
+        else:
+            zooms = [
+                ("at the hands", second_looks.hands_zoom(doer.box, self._size)),
+                ("at the person", second_looks.person_zoom(doer.box, self._size)),
+            ]
+        for where, region in zooms[taken : taken + 1]:
+            yield Offer(
+                Look(IMAGE_TEXT, region), ACTION, where, second_looks.promise(belief, taken)
             )
-            if (name := agenda.objects.names[label])
-            and rounded(probability) >= agenda.object_threshold
-        ]
-        return objects[: agenda.top or DEFAULT_OBJECTS]
-
-    def _ranked_actions(self, model: ActionModel) -> list[Action]:
-        actions = []
-        for person, judgement in self._judgements.items():
-            for at, probability in self._kept(self._someone * judgement.probabilities):
-                phrase = model.phrase(int(judgement.actions[at]))
-                box = person and self._pixels(person)
-                actions.append(
-                    Action(
-                        phrase.text,
-                        probability,
-                        phrase.verb,
-                        phrase.preposition,
-                        phrase.object,
-                        box,
-                    )
-                )
-        return sorted(actions, key=lambda action: -action.probability)
-
-    def _pixels(self, box: Box) -> PixelBox:
-        return to_pixels(box, self._width, self._height)
-
-
-def _prominent(people: Found, least_probability: float) -> Found:
-    """The people that a photo is of, the largest first; not those who pass in the background."""
-    people = people.where(people.probabilities >= least_probability)
-    sizes = area(people.boxes)
-    least = max(_SMALLEST_PERSON, _SMALLEST_BESIDE_LARGEST * sizes.max(initial=0))
-    return people.where(
-        np.array([at for at in best_first(sizes, _MOST_PEOPLE) if sizes[at] >= least], np.intp)
-    )
+        if self._agenda.objects and model.knowledge and not self._detections:
+            # The detector can settle only which object it is.
+            things = model.knowledge.objects[doer.judgement.actions] - NO_OBJECT
+            yield Offer(
+                Look(DETECTOR),
+                ACTION,
+                "",
+                second_looks.promise(np.bincount(things, belief).astype(float), 0),
+            )
 
 
 def _tiles(width: int, height: int, most: int) -> list[Box]:

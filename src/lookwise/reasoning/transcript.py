@@ -1,34 +1,22 @@
 """Record a photo's dialogue as it happens: each question, who answered, and the belief after it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from lookwise.core.arrays import Floats, best_first, normalized, softmax
+from lookwise.core.arrays import Floats, best_first, softmax
 from lookwise.core.boxes import WHOLE_PHOTO, Box, to_pixels
 from lookwise.core.looks import DETECTOR, IMAGE_TEXT, LANGUAGE, Glance
 from lookwise.core.results import DetectedObject, Ranked, Step, rounded
 from lookwise.reasoning.actions import NO_OBJECT, ActionKnowledge, ActionModel, Judgement
+from lookwise.reasoning.agenda import Names
+from lookwise.reasoning.information import divergence_bits
+from lookwise.reasoning.scenes import SceneModel
+from lookwise.reasoning.second_looks import Offer
 
 _BELIEFS_SHOWN = 3
+_FITS_OBJECTS = "Which of these fit the objects that were found, and where they lie?"
 _OBJECT, _OBJECT_IN_SCENE, _VERB, _VERB_IN_SCENE, _PHRASE, _SALIENCE, _DETECTED, _POSING = range(8)
-
-
-@dataclass(frozen=True)
-class Names:
-    """What the indices of the models stand for."""
-
-    scenes: Sequence[str]
-    default_places: Sequence[str]
-    objects: Sequence[str]
-    object_phrases: Sequence[str]
-    verbs: Sequence[str]
-
-
-def divergence_bits(after: Floats, before: Floats) -> float:
-    after, before = (normalized(np.maximum(belief, 1e-300)) for belief in (after, before))
-    return round(max(float((after * np.log2(after / before)).sum()), 0.0), 3)
 
 
 class Transcript:
@@ -37,12 +25,52 @@ class Transcript:
         self._names = names
         self._size = (width, height)
 
-    def scene(self, probabilities: Floats) -> None:
-        belief = _leaders(probabilities, self._names.scenes.__getitem__)
-        gain = divergence_bits(probabilities, np.ones(len(probabilities)))
-        self._add(
-            "Where is this?", belief[0] if belief else None, IMAGE_TEXT, WHOLE_PHOTO, gain, belief
-        )
+    def scene(self, model: SceneModel, glance: Glance) -> None:
+        name = self._names.scenes.__getitem__
+        seen, after = (model.probabilities(glance, with_objects) for with_objects in (False, True))
+        belief, gain = _leaders(seen, name), divergence_bits(seen, np.ones(len(seen)))
+        self._add("Where is this?", _first(belief), IMAGE_TEXT, WHOLE_PHOTO, gain, belief)
+        if len(belief) > 1 and model.weights.objects:
+            thing = self._names.default_objects[int(model.objects_seen(glance).argmax())]
+            leaders = best_first(seen, _BELIEFS_SHOWN)
+            fits = _leaders(softmax(model.by_objects(glance)[leaders]), lambda n: name(leaders[n]))
+            question = f"Which of these goes with what stands out, such as {thing}?"
+            gain = divergence_bits(after, seen)
+            self._add(question, fits[0], LANGUAGE, None, gain, _leaders(after, name))
+
+    def scene_zoom(self, offer: Offer, before: Floats, alone: Floats, after: Floats) -> None:
+        beliefs = [
+            _leaders(each, self._names.scenes.__getitem__) for each in (before, alone, after)
+        ]
+        self._zoom(offer, beliefs, divergence_bits(after, before))
+
+    def action_again(
+        self,
+        model: ActionModel,
+        before: Judgement,
+        after: Judgement,
+        zoom: tuple[Offer, Judgement] | None,
+        someone: float,
+    ) -> None:
+        """After a zoom, which comes with what it said alone, or else after the detector."""
+
+        def spread(judgement: Judgement) -> Floats:
+            return someone * np.bincount(judgement.actions, judgement.probabilities, model.size)
+
+        def leaders(judgement: Judgement) -> list[Ranked]:
+            return _leaders(spread(judgement), lambda at: model.phrase(at).text)
+
+        gain, belief = divergence_bits(spread(after), spread(before)), leaders(after)
+        if zoom:
+            self._zoom(zoom[0], [leaders(before), leaders(zoom[1]), belief], gain)
+        else:
+            self._add(_FITS_OBJECTS, _first(belief), DETECTOR, WHOLE_PHOTO, gain, belief)
+
+    def _zoom(self, offer: Offer, beliefs: Sequence[list[Ranked]], gain: float) -> None:
+        before, alone, after = beliefs
+        choice = " or ".join(leader.label for leader in before[:2])
+        question = f"Is it {choice}? Look closer, {offer.where}."
+        self._add(question, _first(alone), IMAGE_TEXT, offer.look.region, gain, after)
 
     def someone(self, probability: float) -> None:
         gain = divergence_bits(np.array([probability, 1 - probability]), np.ones(2))
@@ -63,7 +91,7 @@ class Transcript:
         self,
         model: ActionModel,
         judgement: Judgement,
-        glances: Sequence[Glance],
+        glance: Glance,
         region: Box,
         someone: float,
     ) -> None:
@@ -83,7 +111,7 @@ class Transcript:
                 gain = divergence_bits(softmax(scores), softmax(before))
                 self._add(
                     question,
-                    answer or belief[0],
+                    answer or _first(belief),
                     sensor,
                     None if sensor == LANGUAGE else region,
                     gain,
@@ -95,7 +123,7 @@ class Transcript:
         knowledge, names = model.knowledge, self._names
         if knowledge is None:
             return
-        objects = np.mean([glance.objects for glance in glances], axis=0)
+        objects = glance.objects
         seen = _leaders(
             np.exp(np.minimum(objects[: len(names.objects)], 0)), names.objects.__getitem__
         )
@@ -103,7 +131,7 @@ class Transcript:
 
         leader = int(judgement.actions[np.argmax(scores)])
         add(_VERB, *self._usual_verb(knowledge, leader), LANGUAGE)
-        scene = int(np.argmax(np.mean([glance.default_scenes for glance in glances], axis=0)))
+        scene = int(np.argmax(glance.default_scenes))
         place = names.default_places[scene]
         add(
             _OBJECT_IN_SCENE,
@@ -118,7 +146,7 @@ class Transcript:
             LANGUAGE,
         )
         add(_SALIENCE, "Which of these would someone say of a photo?", None, LANGUAGE)
-        add(_DETECTED, "Which of these fit the objects that were found?", None, DETECTOR)
+        add(_DETECTED, _FITS_OBJECTS, None, DETECTOR)
         add(
             _POSING,
             f"Is {who} only posing?",
@@ -150,6 +178,10 @@ class Transcript:
         label, probability = (answer.label, answer.probability) if answer else (None, None)
         pixels = region and to_pixels(region, *self._size)
         self.steps.append(Step(question, label, sensor, pixels, probability, gain, belief))
+
+
+def _first(ranking: Sequence[Ranked]) -> Ranked | None:
+    return ranking[0] if ranking else None
 
 
 def _leaders(probabilities: Floats, name: Callable[[int], str]) -> list[Ranked]:

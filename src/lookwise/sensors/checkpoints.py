@@ -1,55 +1,51 @@
-"""Fetch a pretrained checkpoint, and load it on the best device in the fastest safe type."""
+"""A pretrained checkpoint's files, and the hardware that is to run it. It imports no torch."""
 
 import json
 import os
+import platform
+import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401  It teaches NumPy the bfloat16 that some weights are saved in.
 import numpy as np
-import torch
 from PIL import Image
+from safetensors import SafetensorError, safe_open
 
 from lookwise.core.errors import SetupError, UsageError
+from lookwise.runtime.executors import core_count
+from lookwise.runtime.files import PACKAGE_DATA
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.model"]
+_TYPES = ("int8", "float32", "float16", "bfloat16")
 
 
-@dataclass(frozen=True)
-class Hardware:
-    device: torch.device
-    dtype: torch.dtype
-
-    @classmethod
-    def detect(cls) -> "Hardware":
-        """`LOOKWISE_DEVICE` and `LOOKWISE_DTYPE` override what is found."""
-        found = (
-            "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
-        )
-        try:
-            device = torch.device(os.environ.get("LOOKWISE_DEVICE", found))
-        except RuntimeError as error:
-            raise UsageError("LOOKWISE_DEVICE must be cpu, cuda, cuda:N or mps.") from error
-        fastest = (
-            "float16" if device.type != "cpu" else "bfloat16" if _cpu_has_bf16() else "float32"
-        )
-        dtype = os.environ.get("LOOKWISE_DTYPE", fastest)
-        if dtype not in ("float32", "float16", "bfloat16"):
-            raise UsageError("LOOKWISE_DTYPE must be float32, float16 or bfloat16.")
-        return cls(device, getattr(torch, dtype))
-
-    @property
-    def batch_size(self) -> int:
-        return 8 if self.device.type == "cpu" else 64
+def requested_type() -> str | None:
+    requested = os.environ.get("LOOKWISE_DTYPE")
+    if requested not in (None, *_TYPES):
+        raise UsageError(f"LOOKWISE_DTYPE must be one of {', '.join(_TYPES)}.")
+    return requested
 
 
-def _cpu_has_bf16() -> bool:
-    # oneDNN also "supports" bf16 by emulation on plain AVX-512, where it is slower than float32.
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+def uses_gpu() -> bool:
+    """Importing torch takes longer than a first answer, so it is asked only if a GPU may exist."""
+    device = os.environ.get("LOOKWISE_DEVICE")
+    if device == "cpu" or not (device or _may_have_gpu()):
+        return False
+    from lookwise.sensors.torch_models import best_device
+
+    return best_device().type != "cpu"
+
+
+@cache
+def _may_have_gpu() -> bool:
+    drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
+    has_driver = any(map(os.path.exists, drivers)) or shutil.which("nvidia-smi") is not None
+    return has_driver or platform.system() == "Darwin"
 
 
 class Checkpoint:
@@ -57,7 +53,6 @@ class Checkpoint:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.hardware = Hardware.detect()
 
     @cached_property
     def folder(self) -> Path:
@@ -89,70 +84,50 @@ class Checkpoint:
         weights = sorted(self.folder.glob("*.safetensors"))
         return " ".join(f"{file.resolve()}:{file.stat().st_mtime_ns}" for file in weights)
 
+    def shipped(self, suffix: str) -> Path:
+        """Where the package keeps data made for this checkpoint, if it has any."""
+        return PACKAGE_DATA / f"{self.name.replace('/', '--')}{suffix}"
+
     def settings(self, file_name: str) -> dict[str, Any]:
-        with self._loading():
+        with self.reading():
             return dict(json.loads((self.folder / file_name).read_text(encoding="utf-8")))
 
-    def load(self, model_class: Any) -> Any:
-        with self._loading():
-            model = model_class.from_pretrained(self.folder, dtype=self.hardware.dtype)
-        return model.to(self.hardware.device).eval()
-
-    def tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
-
-        with self._loading():
-            return AutoTokenizer.from_pretrained(self.folder)
+    def weight(self, name: str) -> np.ndarray:
+        with self.reading():
+            for path in self.folder.glob("*.safetensors"):
+                with safe_open(path, "np") as weights:
+                    if name in list(weights.keys()):
+                        return weights.get_tensor(name).astype(np.float32, copy=False)
+            raise ValueError(f"it has no {name}")
 
     @cached_property
     def _preprocessing(self) -> dict[str, Any]:
         return self.settings("preprocessor_config.json")
 
-    def pixels(self, images: Sequence[Image.Image], side: int) -> torch.Tensor:
-        """Images squashed to a square and normalised, as the checkpoint's own processor does."""
-        settings = self._preprocessing
-        resized = [np.asarray(image.resize((side, side), settings["resample"])) for image in images]
-        batch = torch.from_numpy(np.stack(resized)).to(self.hardware.device).float()
-        mean = torch.tensor(settings["image_mean"], device=batch.device) * 255
-        spread = torch.tensor(settings["image_std"], device=batch.device) * 255
-        return batch.sub_(mean).div_(spread).to(self.hardware.dtype).permute(0, 3, 1, 2)
+    @property
+    def normalisation(self) -> tuple[np.ndarray, np.ndarray]:
+        """What to subtract from each channel's 0 to 255, and then to divide it by."""
+        mean, spread = (self._preprocessing[name] for name in ("image_mean", "image_std"))
+        return 255 * np.array(mean, np.float32), 255 * np.array(spread, np.float32)
+
+    def square(self, image: Image.Image, side: int) -> np.ndarray:
+        """The image squashed to a square, as the checkpoint's own processor does."""
+        return np.asarray(image.resize((side, side), self._preprocessing["resample"]))
+
+    def squares(self, images: Sequence[Image.Image], side: int) -> list[np.ndarray]:
+        with ThreadPoolExecutor(core_count()) as threads:
+            return list(threads.map(lambda image: self.square(image, side), images))
 
     @contextmanager
-    def _loading(self) -> Iterator[None]:
-        """Loading one tower of two is meant, so transformers' report of unused weights is noise."""
-        from safetensors import SafetensorError
-        from transformers.utils import logging
-
-        verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    def reading(self) -> Iterator[None]:
         folder = self.folder
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         try:
             yield
         except (OSError, ValueError, SafetensorError) as error:
             raise SetupError(f"The model in {folder} cannot be loaded: {error}") from error
-        finally:
-            logging.set_verbosity(verbosity)
-            if had_bar:
-                logging.enable_progress_bar()
 
 
 def _is_complete(folder: Path) -> bool:
     """An interrupted download leaves a snapshot with some of its files."""
     needed = ("config.json", "*.safetensors", "tokenizer_config.json")
     return all(any(folder.glob(pattern)) for pattern in needed)
-
-
-def token_ids(tokenizer: Any, texts: Sequence[str], length: int) -> Any:
-    """Texts padded to `length` tokens. One that does not fit is an error, never silently cut."""
-    for text, ids in zip(texts, tokenizer(list(texts), verbose=False)["input_ids"], strict=True):
-        if len(ids) > length:
-            raise UsageError(
-                f"The label in {text!r} is too long: it takes {len(ids)} tokens, "
-                f"and the model reads {length}. Shorten it."
-            )
-    return tokenizer(list(texts), padding="max_length", max_length=length, return_tensors="pt")
-
-
-def to_numpy(tensor: torch.Tensor) -> np.ndarray:
-    return tensor.detach().float().cpu().numpy()

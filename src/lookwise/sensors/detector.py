@@ -7,7 +7,7 @@ import numpy as np
 from lookwise.core.arrays import Floats
 from lookwise.core.boxes import Box, area, from_region
 from lookwise.core.errors import SensorError
-from lookwise.core.looks import Detections
+from lookwise.core.looks import Detections, Look
 from lookwise.media.photos import Photo
 from lookwise.sensors.owlvit import OwlVit, Proposals
 
@@ -27,10 +27,11 @@ class DetectorSensor:
         )
         self._default_count = len(defaults)
 
-    def look(self, views: Sequence[tuple[Photo, Box]]) -> list[Detections]:
-        proposals = self._model.propose([photo.crop(region) for photo, region in views])
+    def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Detections]:
+        proposals = self._model.propose([photo.crop(look.region) for photo, look in views])
         return [
-            self.detect(found, region) for found, (_, region) in zip(proposals, views, strict=True)
+            self.detect(found, look.region)
+            for found, (_, look) in zip(proposals, views, strict=True)
         ]
 
     def detect(self, proposals: Proposals, region: Box) -> Detections:

@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from lookwise.core.arrays import Floats, Indices, log_sum_exp, sigmoid
-from lookwise.core.boxes import Box
+from lookwise.core.arrays import Floats, Indices, log_sum_exp, sigmoid, softmax, unit_length
 from lookwise.core.calibration import PersonWeights
 from lookwise.core.errors import SensorError
-from lookwise.core.looks import Glance
+from lookwise.core.looks import Glance, Look
 from lookwise.media.photos import Photo
 from lookwise.sensors.prompt_store import Prompt, PromptStore
 from lookwise.sensors.prompts import CONTRASTS, NOTHING
@@ -18,14 +17,39 @@ from lookwise.sensors.siglip import Siglip
 
 # An image whose channels vary by less than this, out of 255, shows nothing.
 _FLAT = 2.0
+# The best attested default actions are what other phrases are measured against.
+_REFERENCE_ACTIONS = 500
+_NEARNESS, _BORROWED, _VAGUENESS = 100, 0.8, 0.1
 
 
 @dataclass(frozen=True)
 class Prompts:
+    """`is_closed` marks actions that are a user's whole list, and not verbs × objects."""
+
     scenes: Sequence[Prompt]
     objects: Sequence[Prompt]
     action: Callable[[int], Prompt]
     action_count: int
+    is_closed: bool = False
+
+    @property
+    def actions(self) -> list[Prompt]:
+        return [self.action(index) for index in range(self.action_count)]
+
+
+def among_defaults(labels: Floats, defaults: Floats) -> Floats:
+    """Labels' unit vectors, made better alternatives by the default vocabulary's, each on its own.
+
+    A label borrows from the defaults that mean nearly the same, which words it several ways. A
+    last column is its bias: a vague label is near to everything, and would win too often.
+    """
+    nearest = softmax(_NEARNESS * labels @ defaults.T) @ defaults
+    vectors, typical = unit_length(labels + _BORROWED * nearest), defaults.mean(axis=0)
+    return np.column_stack([vectors, -_VAGUENESS * (vectors - typical) @ typical])
+
+
+def _unbiased(vectors: Floats) -> Floats:
+    return np.pad(vectors, ((0, 0), (0, 1)))
 
 
 class ImageTextSensor:
@@ -40,23 +64,29 @@ class ImageTextSensor:
         """Scores of what is `asked` are given against those of the `defaults`."""
         self._model, self._store, self._person = model, store, person
         self._action_prompt = asked.action
-        default_actions = [defaults.action(index) for index in range(defaults.action_count)]
-        groups = [
-            asked.scenes,
-            asked.objects,
-            defaults.scenes,
-            defaults.objects,
-            default_actions,
-            NOTHING,
-            CONTRASTS,
-        ]
-        self._vectors = model.logit_scale * store.vectors([p for group in groups for p in group])
-        self._group_ends = np.cumsum([len(group) for group in groups])[:-1]
-        self._action_rows = np.full(asked.action_count, -1, np.int32)
-        self._action_vectors = np.empty((0, self._vectors.shape[1]), np.float32)
+        nothing = store.vectors(NOTHING)
 
-    def look(self, views: Sequence[tuple[Photo, Box]]) -> list[Glance]:
-        images = [photo.crop(region) for photo, region in views]
+        def vectors(prompts: Sequence[Prompt]) -> Floats:
+            return store.vectors(prompts) if prompts else nothing[:0]
+
+        scenes, objects, actions = map(
+            vectors, (defaults.scenes, defaults.objects, defaults.actions)
+        )
+        others = [vectors(asked.objects), scenes, objects, actions[:_REFERENCE_ACTIONS], nothing]
+        groups = [among_defaults(vectors(asked.scenes), scenes)]
+        groups += map(_unbiased, [*others, vectors(CONTRASTS)])
+        self._vectors = model.logit_scale * np.vstack(groups)
+        self._group_ends = np.cumsum([len(group) for group in groups])[:-1]
+        self._action_rows = np.full(asked.action_count, -1)
+        self._action_vectors = self._vectors[:0]
+        if asked.is_closed:
+            self._action_rows = np.arange(asked.action_count)
+            self._action_vectors = model.logit_scale * among_defaults(
+                vectors(asked.actions), actions
+            )
+
+    def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Glance]:
+        images = [photo.crop(look.region) for photo, look in views]
         embeddings = self._model.embed_images(images)
         if not np.isfinite(embeddings).all():
             raise SensorError(
@@ -69,8 +99,9 @@ class ImageTextSensor:
         ]
 
     def glance(self, embedding: Floats, is_flat: bool = False) -> Glance:
+        embedding = np.append(embedding, np.float32(1))
         scenes, objects, *defaults, nothing, (someone, nobody, posing, busy) = np.split(
-            _dot(self._vectors, embedding), self._group_ends
+            self._vectors @ embedding, self._group_ends
         )
         scene_total, object_total, action_total = (
             log_sum_exp(logits) if len(logits) else 0 for logits in defaults
@@ -81,6 +112,7 @@ class ImageTextSensor:
             scenes=scenes - scene_total,
             default_scenes=defaults[0] - scene_total,
             objects=objects - object_total,
+            default_objects=defaults[1] - object_total,
             phrases=partial(self._phrase_scores, embedding, float(action_total)),
             person=float(np.dot(self._person, np.array(contrasts))),
             posing=float(posing - busy),
@@ -93,11 +125,6 @@ class ImageTextSensor:
             vectors = self._store.vectors([self._action_prompt(index) for index in new.tolist()])
             self._action_rows[new] = len(self._action_vectors) + np.arange(len(new))
             self._action_vectors = np.concatenate(
-                [self._action_vectors, self._model.logit_scale * vectors]
+                [self._action_vectors, self._model.logit_scale * _unbiased(vectors)]
             )
-        return _dot(self._action_vectors, embedding)[self._action_rows[actions]] - total
-
-
-def _dot(vectors: Floats, embedding: Floats) -> Floats:
-    # Not `@`: BLAS would wake its own threads, which then spin on the cores that torch needs.
-    return np.einsum("nd,d->n", vectors, embedding)
+        return (self._action_vectors @ embedding)[self._action_rows[actions]] - total

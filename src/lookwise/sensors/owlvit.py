@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from PIL import Image
 
 from lookwise.core.arrays import Floats, unit_length
-from lookwise.sensors.checkpoints import Checkpoint, to_numpy, token_ids
+from lookwise.sensors.checkpoints import Checkpoint
+from lookwise.sensors.int8.towers import Int8Tower, int8_tower
+
+if TYPE_CHECKING:
+    from lookwise.sensors.torch_towers import OwlVitTowers
 
 DEFAULT_DETECTOR = "google/owlvit-base-patch32"
-_QUERY_TOKENS = 16
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,7 @@ class Proposals:
 
     def logits(self, queries: Floats) -> Floats:
         """(boxes, queries), as the model's class head computes them."""
-        # In torch, so that NumPy's threads do not spin on the cores that the next pass needs.
-        cosines = (torch.from_numpy(self.vectors) @ torch.from_numpy(queries).T).numpy()
-        return (cosines + self.shift) * self.scale
+        return (self.vectors @ queries.T + self.shift) * self.scale
 
 
 class OwlVit:
@@ -37,38 +37,25 @@ class OwlVit:
         self.checkpoint = Checkpoint(name)
 
     @cached_property
-    def _model(self) -> Any:
-        from transformers import OwlViTForObjectDetection
+    def towers(self) -> "OwlVitTowers":
+        from lookwise.sensors.torch_towers import OwlVitTowers
 
-        model = self.checkpoint.load(OwlViTForObjectDetection)
-        # Half precision would move box corners by several pixels.
-        model.box_head.float()
-        model.class_head.float()
-        return model
+        return OwlVitTowers(self.checkpoint)
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        return self.checkpoint.tokenizer()
+    def _vision(self) -> "Int8Tower | OwlVitTowers":
+        return int8_tower(self.checkpoint) or self.towers
 
     def propose(self, images: Sequence[Image.Image]) -> list[Proposals]:
-        model = self._model
-        with torch.inference_mode():
-            pixels = self.checkpoint.pixels(images, model.config.vision_config.image_size)
-            feature_map = model.image_embedder(pixel_values=pixels)[0].float()
-            features = feature_map.flatten(1, 2)
-            centres, sizes = model.box_predictor(features, feature_map).split(2, dim=-1)
-            head = model.class_head
-            columns = (
-                to_numpy(torch.cat([centres - sizes / 2, centres + sizes / 2], -1).clamp(0, 1)),
-                unit_length(to_numpy(head.dense0(features))),
-                to_numpy(head.logit_shift(features)),
-                to_numpy(head.elu(head.logit_scale(features)) + 1),
-            )
-        return [Proposals(*row) for row in zip(*columns, strict=True)]
+        return [
+            Proposals(_corners(boxes), unit_length(vectors), shift, scale)
+            for boxes, vectors, shift, scale in self._vision.run(images)
+        ]
 
     def embed_sentences(self, sentences: Sequence[str]) -> Floats:
-        model = self._model
-        tokens = token_ids(self._tokenizer, sentences, _QUERY_TOKENS).to(model.device)
-        with torch.inference_mode():
-            pooled = model.owlvit.text_model(**tokens).pooler_output
-            return unit_length(to_numpy(model.owlvit.text_projection(pooled))).astype(np.float32)
+        return self.towers.embed_sentences(sentences)
+
+
+def _corners(boxes: Floats) -> Floats:
+    centres, sizes = boxes[:, :2], boxes[:, 2:]
+    return np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)

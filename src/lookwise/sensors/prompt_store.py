@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from lookwise.core.arrays import Floats, unit_length
 from lookwise.core.progress import Progress, no_progress
-from lookwise.runtime.files import PACKAGE_DATA, atomic_path
+from lookwise.runtime.files import atomic_path
 from lookwise.runtime.vector_cache import VectorCache
 from lookwise.sensors.checkpoints import Checkpoint
 
@@ -27,10 +26,6 @@ class TextEncoder(Protocol):
     def embed_sentences(self, sentences: Sequence[str]) -> Floats: ...
 
 
-def shipped_file(model_name: str) -> Path:
-    return PACKAGE_DATA / f"{model_name.replace('/', '--')}.npz"
-
-
 class PromptStore:
     def __init__(
         self, encoder: TextEncoder, progress: Progress = no_progress, use_shipped: bool = True
@@ -38,7 +33,7 @@ class PromptStore:
         self._encoder = encoder
         self._progress = progress
         self._shipped: dict[str, Floats] = {}
-        path = shipped_file(encoder.checkpoint.name)
+        path = encoder.checkpoint.shipped(".npz")
         if use_shipped and path.is_file():
             with np.load(path) as file:
                 vectors = file["steps"] * file["quantum"] + file["mean"]
@@ -78,13 +73,13 @@ class PromptStore:
             self._progress("Embedding labels", start + len(batch), len(unknown))
         return known
 
-    def write(self, prompts: Sequence[Prompt], path: Path) -> None:
+    def write(self, prompts: Sequence[Prompt]) -> None:
         """Write the quantised file that ships with the package."""
         prompts = list(dict.fromkeys(prompts))
         vectors = self.vectors(prompts)
         mean = vectors.mean(axis=0)
         quantum = np.maximum(np.abs(vectors - mean).max(axis=0) / 127, _QUANTUM)
-        with atomic_path(path) as temporary:
+        with atomic_path(self._encoder.checkpoint.shipped(".npz")) as temporary:
             np.savez_compressed(
                 temporary,
                 keys=np.frombuffer("\n".join(map(_key, prompts)).encode(), np.uint8),

@@ -69,6 +69,11 @@ def action_prompt(wording: str) -> Prompt:
     return (*[f"a photo of a person {wording}."] * 3, f"a photo of a person {verb}.")
 
 
+def listed_action_prompt(wording: str) -> Prompt:
+    """The captions that the model learnt from seldom say "a person"."""
+    return f"a photo of a person {wording}.", f"a man {wording}", f"a woman {wording}"
+
+
 def detector_prompts(noun_phrase: str) -> list[Prompt]:
     """The queries for one label. OWL-ViT misses many people if it is asked only for "a person"."""
     others = ["a man", "a woman", "a child"] if noun_phrase == "a person" else []

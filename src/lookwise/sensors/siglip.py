@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from PIL import Image
-from safetensors import safe_open
 
 from lookwise.core.arrays import Floats, unit_length
 from lookwise.core.errors import UsageError
-from lookwise.sensors.checkpoints import Checkpoint, to_numpy, token_ids
+from lookwise.sensors.checkpoints import Checkpoint
+from lookwise.sensors.int8.towers import Int8Tower, int8_tower
+
+if TYPE_CHECKING:
+    from lookwise.sensors.torch_towers import SiglipTowers
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
-_SENTENCE_TOKENS = 64
 
 
 class Siglip:
     """Each tower loads when it is first used, so a default run never loads the text tower."""
 
-    def __init__(self, name: str = DEFAULT_MODEL) -> None:
+    def __init__(self, name: str = DEFAULT_MODEL, plain: bool = False) -> None:
+        """A `plain` model is transformers' own, as a baseline: nothing is quantised or merged."""
+        self._plain = plain
         self.checkpoint = Checkpoint(name)
         kind = self.checkpoint.settings("config.json").get("model_type")
         if kind != "siglip":
@@ -31,34 +34,20 @@ class Siglip:
     @cached_property
     def logit_scale(self) -> float:
         """What the model multiplies cosines by to get logits."""
-        for path in self.checkpoint.folder.glob("*.safetensors"):
-            with safe_open(path, "pt") as weights:
-                if "logit_scale" in list(weights.keys()):
-                    return float(weights.get_tensor("logit_scale").float().exp())
-        raise UsageError(f"{self.checkpoint.name} has no logit scale in its safetensors files.")
+        return float(np.exp(self.checkpoint.weight("logit_scale")).item())
 
     @cached_property
-    def _vision(self) -> Any:
-        from transformers import SiglipVisionModel
+    def towers(self) -> "SiglipTowers":
+        from lookwise.sensors.torch_towers import SiglipTowers
 
-        return self.checkpoint.load(SiglipVisionModel)
+        return SiglipTowers(self.checkpoint)
 
     @cached_property
-    def _text(self) -> tuple[Any, Any]:
-        from transformers import SiglipTextModel
-
-        return self.checkpoint.tokenizer(), self.checkpoint.load(SiglipTextModel)
+    def _vision(self) -> "Int8Tower | SiglipTowers":
+        return (None if self._plain else int8_tower(self.checkpoint)) or self.towers
 
     def embed_images(self, images: Sequence[Image.Image]) -> Floats:
-        model = self._vision
-        with torch.inference_mode():
-            pixels = self.checkpoint.pixels(images, model.config.image_size)
-            return unit_length(to_numpy(model(pixel_values=pixels).pooler_output))
+        return unit_length(np.array([pooled.ravel() for (pooled,) in self._vision.run(images)]))
 
     def embed_sentences(self, sentences: Sequence[str]) -> Floats:
-        tokenizer, model = self._text
-        # The model was trained on lower case, padded to full length, with no attention mask.
-        tokens = token_ids(tokenizer, [text.lower() for text in sentences], _SENTENCE_TOKENS)
-        with torch.inference_mode():
-            pooled = model(input_ids=tokens["input_ids"].to(model.device)).pooler_output
-        return unit_length(to_numpy(pooled)).astype(np.float32)
+        return self.towers.embed_sentences(sentences)

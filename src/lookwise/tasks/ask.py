@@ -11,17 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from lookwise.core.arrays import Floats, best_first, softmax
-from lookwise.core.english import looks_plural, singulars, without_determiner
 from lookwise.core.errors import UsageError
 from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
-from lookwise.core.labels import Label, LabelledImage, fold, parse_labels
+from lookwise.core.labels import Label, LabelledImage, parse_labels
 from lookwise.core.results import Ranked
 from lookwise.knowledge.image_counts import ImageCounts, count_images
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.overlay import Overlay
 from lookwise.knowledge.pack import DEFAULT_PACK, Pack, write_pack
 from lookwise.knowledge.sources import open_source
-from lookwise.knowledge.vocabularies import default_scenes, is_used, synonyms
+from lookwise.knowledge.vocabularies import default_scenes, is_used, meaning, spelling
 from lookwise.reasoning import context
 from lookwise.runtime.label_lists import LabelList, read_candidates, read_labels
 
@@ -76,6 +75,10 @@ class Knowledge:
             write_pack(Path(out), {"sources": ["images"]}, sections)
         return cls(ImageCounts(sections))
 
+    def with_images(self, images: Iterable[LabelledImage]) -> "Knowledge":
+        """This knowledge, moved towards the images' objects, scenes and heights of boxes."""
+        return Knowledge(Overlay(self.source, ImageCounts(count_images(images))), self.packs)
+
     def verbs(
         self,
         object: str | None = None,
@@ -85,7 +88,7 @@ class Knowledge:
     ) -> list[Answer]:
         """What people do with an object, in a scene, or both."""
         things, places = _at_most_one(object), _at_most_one(scene)
-        candidates = self._candidates(Role.VERB, among)
+        candidates = self.candidates(Role.VERB, among)
         if among is None:
             candidates = [verb for verb in candidates if is_used(verb, with_object=bool(things))]
         scores = context.verbs_in_context(self.source, candidates, things, places)
@@ -101,7 +104,7 @@ class Knowledge:
     ) -> list[Answer]:
         """Which object to expect in a scene, near other objects, or both."""
         places, others = _at_most_one(scene), read_labels(near)
-        candidates = self._candidates(Role.OBJECT, among, leave_out=[*others, *places])
+        candidates = self.candidates(Role.OBJECT, among, leave_out=[*others, *places])
         scores = context.objects_in_context(self.source, candidates, others, places)
         reasons = [(Relation.OBJECT_SCENE, places), (Relation.OBJECT_OBJECT, others)]
         return self._answers(candidates, scores, reasons if explain else [])
@@ -114,13 +117,14 @@ class Knowledge:
         explain: bool = False,
     ) -> list[Answer]:
         """Which scene this is. `seen` may map each object to the probability that it is there."""
-        answers = _observations(seen, absent)
-        candidates = self._candidates(Role.SCENE, among, leave_out=list(answers))
-        scores = self._scene_prior(candidates, among)
+        answers = observations(seen, absent)
+        candidates = self.candidates(Role.SCENE, among, leave_out=list(answers))
+        scores = self.scene_prior(candidates, among)
         if answers:
             presence = self.source.presence(candidates, list(answers))
             values = np.array(list(answers.values()))
-            scores = scores + context.scene_likelihood(presence, values, self.source.redundancy)
+            together = self.source.together(list(answers))
+            scores = scores + context.scene_likelihood(presence, values, together)
         shown = [label for label, answer in answers.items() if answer > 0.5]
         return self._answers(
             candidates, scores, [(Relation.OBJECT_SCENE, shown)] if explain else [], True
@@ -135,7 +139,7 @@ class Knowledge:
     ) -> list[Answer]:
         """Where to look for an object, among rooms or furniture. Searched places come last."""
         things = _at_most_one(object or "")
-        candidates = self._candidates(Role.SCENE, among, leave_out=things)
+        candidates = self.candidates(Role.SCENE, among, leave_out=things)
         if among is None:
             pictures = {scene.label for scene in default_scenes() if not scene.preposition}
             candidates = [place for place in candidates if place not in pictures] or candidates
@@ -143,7 +147,7 @@ class Knowledge:
         scores = context.places_to_search(
             self.source.presence(candidates, things)[:, 0], was_searched
         )
-        scores = scores + self._scene_prior(candidates, among) * ~was_searched
+        scores = scores + self.scene_prior(candidates, among) * ~was_searched
         return self._answers(
             candidates, scores, [(Relation.OBJECT_SCENE, things)] if explain else [], True
         )
@@ -173,9 +177,10 @@ class Knowledge:
             for topic in best_first(model.topic_shares).tolist()
         ]
 
-    def _candidates(
+    def candidates(
         self, role: Role, among: LabelList | None, leave_out: Labels = ()
     ) -> list[Label]:
+        """The labels of `among` or, with none, the source's own."""
         if among is not None:
             return read_candidates(among, "candidates")
         candidates = self.source.candidates(role)
@@ -183,7 +188,8 @@ class Knowledge:
             raise UsageError(f"This knowledge holds no {role.value}s. Give a list to choose among.")
         return list(compress(candidates, ~_among(candidates, leave_out))) or candidates
 
-    def _scene_prior(self, scenes: Labels, among: LabelList | None) -> Floats:
+    def scene_prior(self, scenes: Labels, among: LabelList | None) -> Floats:
+        """Log scores. The scenes of a user's list start equal."""
         if among is not None:
             return np.zeros(len(scenes))
         prior = _COMMON_SCENES * self.source.log_prior(Role.SCENE, scenes)
@@ -215,29 +221,16 @@ def _at_most_one(text: str | None) -> list[Label]:
     return [] if text is None else [Label.parse(text.strip())]
 
 
-def _spelling(label: Label) -> str:
-    """The same for "the Kitchens" and "kitchen"."""
-    name = without_determiner(fold(label.name))
-    is_own_name = name in synonyms(Role.OBJECT) or name in synonyms(Role.SCENE)
-    return singulars(name)[0] if looks_plural(name) and not is_own_name else name
-
-
-def _meaning(label: Label) -> str:
-    """The same for synonyms too, such as "tv" and "television"."""
-    name = _spelling(label)
-    return (synonyms(Role.OBJECT).get(name) or synonyms(Role.SCENE).get(name) or (name,))[0]
-
-
 def _among(candidates: Labels, labels: Labels) -> np.ndarray:
     """Which candidates the labels name: by spelling or, where none matches, by meaning."""
-    spellings = [_spelling(candidate) for candidate in candidates]
-    spelt = {_spelling(label) for label in labels}
-    meant = {_meaning(label) for label in labels if _spelling(label) not in spellings}
+    spellings = [spelling(candidate) for candidate in candidates]
+    spelt = {spelling(label) for label in labels}
+    meant = {meaning(label) for label in labels if spelling(label) not in spellings}
     pairs = zip(candidates, spellings, strict=True)
-    return np.array([text in spelt or _meaning(candidate) in meant for candidate, text in pairs])
+    return np.array([text in spelt or meaning(candidate) in meant for candidate, text in pairs])
 
 
-def _observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> dict[Label, float]:
+def observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> dict[Label, float]:
     """One answer for each object, however often and however it is named."""
     if isinstance(seen, Mapping):
         given = [(label, seen[text]) for text in seen for label in parse_labels([text])]
@@ -249,9 +242,9 @@ def _observations(seen: LabelList | Mapping[str, float], absent: LabelList) -> d
             raise UsageError(
                 f"The probability of {label.text} must be from 0 to 1, not {answer!r}."
             )
-        _, earlier = answers.get(_meaning(label), (label, 0.0))
-        answers[_meaning(label)] = label, max(float(answer), earlier)
+        _, earlier = answers.get(meaning(label), (label, 0.0))
+        answers[meaning(label)] = label, max(float(answer), earlier)
     for label in read_labels(absent):
-        if answers.setdefault(_meaning(label), (label, 0.0))[1] > 0:
+        if answers.setdefault(meaning(label), (label, 0.0))[1] > 0:
             raise UsageError(f"{label.text} is given as both seen and absent.")
     return dict(answers.values())

@@ -17,17 +17,22 @@ from lookwise.core.progress import Progress, no_progress
 from lookwise.core.results import Failure, Result
 from lookwise.media.folders import expand_folders
 from lookwise.media.photos import Photo, PhotoSource, read_photo, source_path
+from lookwise.reasoning.agenda import Agenda
 from lookwise.reasoning.driver import run_dialogues
-from lookwise.reasoning.photo_dialogue import Agenda, PhotoDialogue
-from lookwise.runtime.executors import core_count, map_ahead
+from lookwise.reasoning.photo_dialogue import PhotoDialogue
+from lookwise.runtime.executors import core_count, map_ahead, one_blas_thread
 from lookwise.runtime.label_lists import LabelList, read_candidates
+from lookwise.sensors.checkpoints import uses_gpu
+from lookwise.sensors.recorded import Recorded
 from lookwise.sensors.siglip import DEFAULT_MODEL
 from lookwise.tasks.ask import Knowledge, PackPaths
-from lookwise.tasks.see_setup import Lists, Setup, load_calibration
+from lookwise.tasks.fitted import load_calibration
+from lookwise.tasks.see_setup import Lists, Setup
 
 KINDS = ("scenes", "objects", "actions")
 # The pixels that a photo's short side keeps when it is decoded, with and without the detector.
 _DETECTOR_SIDE, _WHOLE_IMAGE_SIDE = 720, 360
+_EVERY_BOX, _BUDGET_FOR_DETECTOR = 10**6, 4
 
 
 class Eye:
@@ -62,6 +67,17 @@ class Eye:
             while batch := list(islice(decoded, self._batch_size)):
                 yield from self._converse(batch)
 
+    def sensor(self, photo: PhotoSource) -> Recorded:
+        """The photo as a sensor for a `Dialogue`. One pass answers for all the eye's objects."""
+        objects = self.agenda.objects
+        if objects is None:
+            raise UsageError("A sensor needs an eye that looks for objects.")
+        agenda = Agenda(
+            None, objects, None, self.agenda.names, True, self.agenda.budget, _EVERY_BOX, 0
+        )
+        result = Eye(agenda, self.sensors, self._batch_size).see(photo)
+        return Recorded(result, [name for at in objects.sought if (name := objects.names[at])])
+
     def _read(self, source: PhotoSource) -> Photo:
         return read_photo(source, _DETECTOR_SIDE if self.agenda.objects else _WHOLE_IMAGE_SIDE)
 
@@ -74,7 +90,8 @@ class Eye:
     def _converse(self, batch: Sequence[tuple[str | None, Photo | Failure]]) -> list[Result]:
         photos = [photo for _, photo in batch if isinstance(photo, Photo)]
         dialogues = [PhotoDialogue(self.agenda, photo.width, photo.height) for photo in photos]
-        run_dialogues(list(zip(dialogues, photos, strict=True)), self.sensors)
+        with one_blas_thread():
+            run_dialogues(list(zip(dialogues, photos, strict=True)), self.sensors)
         finished = iter(dialogues)
         return [
             Result(path, error=photo) if isinstance(photo, Failure) else next(finished).result(path)
@@ -134,18 +151,19 @@ def load(
             default_energies=EnergyWeights(*weights),
         )
 
-    setup = Setup(
-        lists, kinds, os.fspath(model or DEFAULT_MODEL), knowledge.source, calibration, progress
-    )
-    scene_model = calibration.scenes if "scenes" in kinds else None
-    agenda = Agenda(
-        scene_model, setup.objects, setup.actions, setup.names, budget, top, threshold, explain
-    )
+    # With a large budget, the detector may be worth its cost for the actions alone.
+    may_detect = "actions" in kinds and actions is None and (budget or 0) >= _BUDGET_FOR_DETECTOR
+    built = [*kinds, *["objects"] * may_detect]
+    name = os.fspath(model or DEFAULT_MODEL)
+    setup = Setup(lists, built, name, knowledge.source, calibration, progress)
+    parts = (setup.scenes, setup.objects, setup.actions, setup.names)
+    agenda = Agenda(*parts, "objects" in kinds, budget, top, threshold, explain)
     sensors: dict[str, Sensor[Photo]] = {IMAGE_TEXT: setup.image_text_sensor()}
-    if "objects" in kinds:
+    if setup.objects:
         sensors[DETECTOR] = setup.detector_sensor()
     patterns = [exclude] if isinstance(exclude, str) else list(exclude)
-    return Eye(agenda, sensors, setup.siglip.checkpoint.hardware.batch_size, patterns)
+    batch_size = 64 if uses_gpu() else 4 * core_count()
+    return Eye(agenda, sensors, batch_size, patterns)
 
 
 def _kinds(only: str | Iterable[str] | None) -> list[str]:

@@ -1,6 +1,5 @@
 """Wire vocabularies, knowledge and models into the agenda and sensors of `see`."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,8 @@ import numpy as np
 from lookwise.core.arrays import Floats, unit_length
 from lookwise.core.calibration import Calibration, EnergyWeights
 from lookwise.core.english import looks_plural, with_article
-from lookwise.core.knowing import KnowledgeSource, Labels, Role
+from lookwise.core.heights import CENTRES
+from lookwise.core.knowing import KnowledgeSource, Labels, Relation, Role
 from lookwise.core.labels import Label
 from lookwise.core.progress import Progress
 from lookwise.knowledge.mined import Mined
@@ -23,9 +23,9 @@ from lookwise.knowledge.vocabularies import (
     default_scenes,
 )
 from lookwise.reasoning.actions import ActionKnowledge, ActionModel
+from lookwise.reasoning.agenda import Names
 from lookwise.reasoning.objects import ObjectModel
-from lookwise.reasoning.transcript import Names
-from lookwise.runtime.files import PACKAGE_DATA
+from lookwise.reasoning.scenes import SceneModel
 from lookwise.sensors import prompts
 from lookwise.sensors.detector import DetectorSensor
 from lookwise.sensors.image_text import ImageTextSensor, Prompts
@@ -34,17 +34,10 @@ from lookwise.sensors.prompt_store import Prompt, PromptStore
 from lookwise.sensors.siglip import Siglip
 from lookwise.tasks.action_lists import ComposedActions, compose_actions
 
-CALIBRATION_FILE = PACKAGE_DATA / "calibration.json"
 SHORTLIST = 64
-# The best attested default actions are what other phrases are measured against.
-_REFERENCE_ACTIONS = 500
 
 
-def load_calibration() -> Calibration:
-    return Calibration.from_dict(json.loads(CALIBRATION_FILE.read_text(encoding="utf-8")))
-
-
-def default_prompts(actions: int) -> Prompts:
+def default_prompts() -> Prompts:
     return Prompts(
         [
             prompts.scene_prompt(scene.label.name, scene.phrase, scene.preposition)
@@ -52,7 +45,7 @@ def default_prompts(actions: int) -> Prompts:
         ],
         [prompts.object_prompt(thing.phrase) for thing in default_objects()],
         lambda index: prompts.action_prompt(default_actions()[index].wording),
-        actions,
+        len(default_actions()),
     )
 
 
@@ -120,9 +113,25 @@ class Setup:
         return Names(
             [scene.text for scene in self._lists.scenes or default_labels(Role.SCENE)],
             [f"{scene.preposition or 'in'} {scene.phrase}" for scene in default_scenes()],
+            [thing.phrase for thing in default_objects()],
             [thing.text for thing in self._objects],
             self._object_phrases,
             [verb.text for verb in self._composed.verbs] if is_composed else [],
+        )
+
+    @cached_property
+    def scenes(self) -> SceneModel | None:
+        if "scenes" not in self._kinds:
+            return None
+        scenes, objects = (
+            self._lists.scenes or default_labels(Role.SCENE),
+            default_labels(Role.OBJECT),
+        )
+        return SceneModel(
+            self.calibration.scenes,
+            self.calibration.scene_evidence,
+            self._source.log_conditional(Relation.OBJECT_SCENE, scenes, objects),
+            self._source.positions(scenes[:1], objects)[0] @ CENTRES,
         )
 
     @cached_property
@@ -167,8 +176,6 @@ class Setup:
 
     def _listed_actions(self, actions: Labels) -> ActionModel:
         phrases = [self._phrasing.analyse(action) for action in actions]
-        # Embedded now, so that a phrase that is too long fails before any photo is read.
-        self._store.vectors([prompts.action_prompt(phrase.wording) for phrase in phrases])
         return ActionModel(
             phrase=phrases.__getitem__,
             knowledge=None,
@@ -198,7 +205,8 @@ class Setup:
 
     def image_text_sensor(self) -> ImageTextSensor:
         actions = self.actions
-        defaults = default_prompts(_REFERENCE_ACTIONS if actions else 0)
+        defaults, is_closed = default_prompts(), bool(actions and self._lists.actions)
+        prompt = prompts.listed_action_prompt if is_closed else prompts.action_prompt
         scenes = (
             defaults.scenes
             if self._lists.scenes is None
@@ -207,8 +215,9 @@ class Setup:
         asked = Prompts(
             scenes if "scenes" in self._kinds else [],
             [prompts.object_prompt(phrase) for phrase in self._object_phrases],
-            lambda index: prompts.action_prompt(actions.phrase(index).wording) if actions else (),
+            lambda index: prompt(actions.phrase(index).wording) if actions else (),
             actions.size if actions else 0,
+            is_closed,
         )
         return ImageTextSensor(self.siglip, self._store, asked, defaults, self.calibration.person)
 
@@ -226,7 +235,7 @@ class Setup:
         objects = list(self._objects)
         unknown = np.flatnonzero(self._source.mentions(Role.OBJECT, objects) == 0)
         if self._lists.objects and len(unknown):
-            defaults = self._store.vectors(default_prompts(0).objects)
+            defaults = self._store.vectors(default_prompts().objects)
             own = self._store.vectors(
                 [prompts.object_prompt(self._object_phrases[at]) for at in unknown]
             )

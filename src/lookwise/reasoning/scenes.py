@@ -1,0 +1,40 @@
+"""The scene of a photo: what the image says, and where language puts the objects that it shows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookwise.core.arrays import Floats, softmax
+from lookwise.core.calibration import Alternatives, SceneWeights
+from lookwise.core.looks import Glance
+
+# An image shows more objects than the one that the model likes best.
+_OBJECT_SHARPNESS = 0.7
+
+
+@dataclass(frozen=True)
+class SceneModel:
+    """`holds` is log P(object | scene) and `heights` each object's usual one, for the defaults."""
+
+    calibration: Alternatives
+    weights: SceneWeights
+    holds: Floats
+    heights: Floats
+
+    def objects_seen(self, glance: Glance) -> Floats:
+        return softmax(_OBJECT_SHARPNESS * glance.default_objects)
+
+    def by_objects(self, glance: Glance) -> Floats:
+        """How well each scene explains the objects that the same pass saw, so it costs no look."""
+        return self.holds @ self.objects_seen(glance)
+
+    def probabilities(self, glance: Glance, with_objects: bool = True) -> Floats:
+        scores = self.calibration.sharpness * glance.scenes.astype(np.float64)
+        if with_objects:
+            scores += self.weights.objects * self.by_objects(glance)
+        return glance.legible * self.calibration.coverage(glance.scenes) * softmax(scores)
+
+    def telling_object(self, first: int, second: int) -> int:
+        """The object that is most often in one of two scenes and not in the other."""
+        one, other = self.holds[first], self.holds[second]
+        return int(np.argmax((np.exp(one) - np.exp(other)) * (one - other)))

@@ -1,0 +1,92 @@
+"""Run an image tower's graph, which is built from the checkpoint once and then cached."""
+
+import hashlib
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from lookwise.runtime.executors import core_count, one_blas_thread
+from lookwise.runtime.files import atomic_path, cache_folder
+from lookwise.sensors.checkpoints import Checkpoint, requested_type, uses_gpu
+
+INPUTS_SUFFIX = ".inputs.npz"
+"""The shipped centres and spreads of the linear layers' inputs."""
+
+# One image has too few tokens to keep more threads than this busy.
+_MOST_THREADS = 8
+
+
+def int8_tower(checkpoint: Checkpoint) -> "Int8Tower | None":
+    """None on a GPU, if another type is asked for, or if nothing ships for the checkpoint."""
+    is_wanted = requested_type() == "int8" or (requested_type() is None and not uses_gpu())
+    is_known = checkpoint.shipped(INPUTS_SUFFIX).is_file()
+    return Int8Tower(checkpoint) if is_wanted and is_known else None
+
+
+class Int8Tower:
+    """Each image runs alone, so its result never depends on the others in its batch."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
+        self._session = cache(self._open)
+
+    def run(self, images: Sequence[Image.Image]) -> list[list[np.ndarray]]:
+        # An image to each core is fastest. What is left over shares the cores instead.
+        cores = core_count()
+        shared = len(images) % cores if len(images) % cores <= cores // 2 else 0
+        own, rest = images[: len(images) - shared], images[len(images) - shared :]
+        outputs: list[list[np.ndarray]] = []
+        if own:
+            with ThreadPoolExecutor(cores) as threads:
+                outputs += threads.map(partial(self._run, self._session(1)), own)
+        width = min(cores, _MOST_THREADS)
+        return outputs + [self._run(self._session(width), image) for image in rest]
+
+    def _run(self, session: Any, image: Image.Image) -> list[np.ndarray]:
+        side = session.get_inputs()[0].shape[0]
+        return list(session.run(None, {"pixels": self._checkpoint.square(image, side)}))
+
+    def _open(self, threads: int) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self._graph(), options, ["CPUExecutionProvider"])
+
+    def _graph(self) -> bytes:
+        """A cache that is damaged or cannot be written costs time, never the result."""
+        path = self._cache_path()
+        with suppress(OSError), path.open("rb") as file:
+            checksum, graph = file.read(4), file.read()
+            if graph and checksum == _checksum(graph):
+                return graph
+        from lookwise.sensors.int8.models import GRAPHS
+
+        build = GRAPHS[self._checkpoint.settings("config.json")["model_type"]]
+        with np.load(self._checkpoint.shipped(INPUTS_SUFFIX)) as inputs, one_blas_thread():
+            graph = build(self._checkpoint, dict(inputs))
+        with suppress(OSError), atomic_path(path) as temporary, temporary.open("wb") as file:
+            file.writelines([_checksum(graph), graph])
+        return graph
+
+    def _cache_path(self) -> Path:
+        """The name changes with the weights, the shipped statistics and the code that builds."""
+        digest = hashlib.sha256(self._checkpoint.identity.encode(errors="surrogateescape"))
+        code = sorted(Path(__file__).parent.glob("*.py"))
+        for source in (self._checkpoint.shipped(INPUTS_SUFFIX), *code):
+            digest.update(source.read_bytes())
+        return cache_folder("towers") / f"{digest.hexdigest()[:24]}.graph"
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
