@@ -29,6 +29,8 @@ from lookwise.core.calibration import (
     SalienceWeights,
     SceneWeights,
 )
+from lookwise.core.labels import plain_name
+from lookwise.knowledge.vocabularies import default_scenes
 from lookwise.core.looks import IMAGE_TEXT, Glance, Look
 from lookwise.core.progress import no_progress
 from lookwise.datasets.class_folders import ClassFolders
@@ -43,7 +45,7 @@ from lookwise.tasks.fitted import CALIBRATION_FILE, load_calibration
 from lookwise.tasks.see_setup import Lists, Setup
 
 # How often a user's list is taken to miss the right label.
-MISSING = 0.15
+MISSING = 0.06
 # How many of the photos with people are taken to show them only posing.
 POSING = 0.15
 SOFTNESS = 0.5
@@ -104,6 +106,17 @@ def closed_lists(sets: Sequence[tuple[Floats, Floats, np.ndarray]]) -> tuple[Alt
     features = np.stack([totals, np.ones(len(totals))], axis=1)
     coverage = logistic(features, is_covered, np.where(is_covered, 1 - MISSING, MISSING))
     return Alternatives(sharpness, *coverage), weight
+
+
+def fit_default_scenes(bench: Bench, photos: ClassFolders, sharpness: float) -> float:
+    """The objects' weight when there is no list. A scene is right if its name holds the class's."""
+    setup = bench.setup("scenes")
+    names = [" ".join(scene.label.names) for scene in default_scenes()]
+    right = np.array([[plain_name(c) in name for name in names] for c in photos.classes])
+    kept = np.flatnonzero(right[photos.truth].any(axis=1))
+    glances = bench.glances(setup, [photos.paths[at] for at in kept])
+    seen, by_objects = np.array([(g.scenes, setup.scenes.by_objects(g)) for g in glances]).swapaxes(0, 1)
+    return fitted(lambda w: choice_loss(sharpness * seen + w * by_objects, right[photos.truth[kept]]), 1)[0]
 
 
 def action_factors(model: ActionModel, glances: Sequence[Glance]) -> Floats:
@@ -282,7 +295,7 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
     boxes, sensor = (kept.boxes, kept.sensor) if keep_boxes else fit_detector(bench)
     return Calibration(
         scenes=scenes,
-        scene_evidence=SceneWeights(by_objects),
+        scene_evidence=SceneWeights(by_objects, fit_default_scenes(bench, sun22, scenes.sharpness)),
         listed_actions=listed,
         paired_actions=listed._replace(sharpness=paired_sharpness),
         default_actions=listed._replace(sharpness=default_sharpness),

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import shutil
 import sys
@@ -184,3 +185,23 @@ def test_a_caption_reads_as_english():
     assert (
         lookwise.caption(Result(None, scenes=[Ranked("beach", 0.05)], objects=knives)) == "2 knives"
     )
+
+
+def test_twenty_questions(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("what?\n?\nY\n"))
+    code, out, err = run(
+        "ask", "scenes", "--interactive", "--among", "beach,bathroom", "--seen", "toilet", "--json"
+    )
+    assert (code, lines(out)[0]["label"]) == (0, "bathroom")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("what?\n?\n"))
+    code, out, err = run("ask", "scenes", "--interactive", "--among", "beach,bathroom", "--json")
+    assert [line["probability"] for line in lines(out)] == [0.5, 0.5]
+    assert "Type y, n" in err
+    assert " 2. Is" in err or " 2. Are" in err
+
+
+def test_explain_with_draw_also_draws_the_dialogue(run, photos, tmp_path):
+    code, out, _ = run("see", photos["coffee"], "--only", "scenes", "--explain", "--draw", "d")
+    assert (code, "Where is this?" in out) == (0, True)
+    names = sorted(path.name for path in (tmp_path / "d").iterdir())
+    assert names == ["coffee.dialogue.lookwise.jpg", "coffee.lookwise.jpg"]

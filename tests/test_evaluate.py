@@ -1,7 +1,9 @@
 import csv
 import json
+import shutil
 
 import pytest
+from PIL import Image
 
 import lookwise
 
@@ -68,3 +70,38 @@ def test_data_that_lacks_what_an_experiment_needs(tmp_path):
             lookwise.evaluate(experiment, tmp_path / "one.jsonl")
     with pytest.raises(lookwise.DatasetError, match="line 1"):
         lookwise.evaluate("context", tmp_path / "bad.jsonl")
+
+
+def figures_of(found):
+    return {(figure.source, figure.metric): figure.value for figure in found}
+
+
+def test_questions_by_gain_need_no_more_than_any_fixed_order(labels, tmp_path):
+    values = figures_of(lookwise.evaluate("questions", labels, report=tmp_path))
+    for source in ("6 labelled images", "text"):
+        gain, cart, random = (
+            values[f"{source}: {order}", "questions needed"]
+            for order in ("information gain", "CART order", "random order")
+        )
+        assert gain == 2
+        assert gain <= min(cart, random)
+        assert values[f"{source}: information gain", "after all"] == 1
+    assert Image.open(tmp_path / "questions-rooms.png").width > 500
+
+
+def test_every_recogniser_of_scenes_gets_an_easy_world_right(labels):
+    values = figures_of(lookwise.evaluate("scenes", labels))
+    for recogniser in ("likelihood", "inner product", "CART"):
+        assert values[f"6 labelled images: {recogniser}", "accuracy"] == 1
+
+
+def test_experiments_on_a_folder_of_photos(photos, tmp_path):
+    for scene, name in (("cafe", "coffee"), ("pet_shop", "cat")):
+        (tmp_path / scene).mkdir()
+        for copy in "ab":
+            shutil.copy(photos[name], tmp_path / scene / f"{copy}.png")
+    values = figures_of(lookwise.evaluate("scenes", tmp_path))
+    assert values["plain SigLIP 2", "accuracy"] == values["dialogue", "accuracy"] == 1
+    values = figures_of(lookwise.evaluate("questions", tmp_path, objects="cat,saucer,zebra"))
+    assert values["text: information gain, where", "after all"] == 1
+    assert values["detections in 2 photos: information gain", "questions needed"] == 1

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lookwise.core.boxes import WHOLE_PHOTO
-from lookwise.core.calibration import Alternatives, BoxWeights, EnergyWeights, Platt, SceneWeights
+from lookwise.core.calibration import Alternatives, BoxWeights, EnergyWeights, Platt
 from lookwise.core.labels import Phrase
 from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Detections, Glance
 from lookwise.reasoning.actions import ActionKnowledge, ActionModel
@@ -20,7 +20,7 @@ THINGS = ["person", "horse", "chandelier"]
 SURE = Alternatives(1, 0, 50)
 NAMES = Names(["field", "hall"], ["in a field", "in a hall"], THINGS, THINGS, THINGS, ["a", "b"])
 SCENES = SceneModel(
-    SURE, SceneWeights(0), np.log([[0.5, 0.45, 0.05], [0.3, 0.1, 0.6]]), np.array([0.5, 0.6, 0.1])
+    SURE, 0, np.log([[0.5, 0.45, 0.05], [0.3, 0.1, 0.6]]), np.array([0.5, 0.6, 0.1])
 )
 OBJECTS = ObjectModel(THINGS, 0, BoxWeights(1, 0, 0, 0, 0, 0), np.arange(3))
 DOINGS = ["riding a horse", "feeding a horse", "waving"]
@@ -65,7 +65,7 @@ def test_a_close_call_buys_a_zoom_where_the_telling_object_would_be():
     assert result.scenes[0].label == "hall"
     assert (
         result.dialogue[-1].question
-        == "Is it field or hall? Look closer, where chandelier would be."
+        == "Which is it: field or hall? Look closer, where chandelier would be."
     )
     assert result.dialogue[-1].belief == result.scenes
 

@@ -288,3 +288,24 @@ def test_own_objects_keep_the_other_actions_and_can_be_explained(photos):
         "feed",
         "play",
     }
+
+
+def test_a_photo_answers_a_dialogue(photos):
+    things = ["saucer", "cat", "car", "spoon", "bed"]
+    sensor = lookwise.load(only="objects", objects=things[:-1]).sensor(photos["coffee"])
+    assert sensor("saucer").score > 0.5 > sensor("car").score
+    assert sensor("bed") is None
+    dialogue = lookwise.Dialogue(scenes="street,cafe,bedroom", objects=things)
+    assert dialogue.run(sensor)[0].label == "cafe"
+
+
+def test_a_result_survives_json(results):
+    for result in results.values():
+        assert lookwise.Result.from_dict(json.loads(json.dumps(result.to_dict()))) == result
+
+
+def test_a_default_run_imports_no_torch(photos):
+    script = "import sys, lookwise; lookwise.load().see(sys.argv[1]); print('torch' in sys.modules)"
+    command = [sys.executable, "-c", script, photos["cat"]]
+    on_cpu = os.environ | {"LOOKWISE_DEVICE": "cpu"}
+    assert subprocess.check_output(command, env=on_cpu, text=True) == "False\n"

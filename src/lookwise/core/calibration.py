@@ -20,9 +20,10 @@ class Alternatives(NamedTuple):
 
 
 class SceneWeights(NamedTuple):
-    """What language's places for the objects in view count for, beside the image's own scores."""
+    """What language's places for the objects in view count for, with each kind of list."""
 
-    objects: float
+    listed: float
+    default: float
 
 
 class EnergyWeights(NamedTuple):

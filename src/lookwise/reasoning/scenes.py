@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookwise.core.arrays import Floats, softmax
-from lookwise.core.calibration import Alternatives, SceneWeights
+from lookwise.core.calibration import Alternatives
 from lookwise.core.looks import Glance
 
 # An image shows more objects than the one that the model likes best.
@@ -17,7 +17,7 @@ class SceneModel:
     """`holds` is log P(object | scene) and `heights` each object's usual one, for the defaults."""
 
     calibration: Alternatives
-    weights: SceneWeights
+    object_weight: float
     holds: Floats
     heights: Floats
 
@@ -31,7 +31,7 @@ class SceneModel:
     def probabilities(self, glance: Glance, with_objects: bool = True) -> Floats:
         scores = self.calibration.sharpness * glance.scenes.astype(np.float64)
         if with_objects:
-            scores += self.weights.objects * self.by_objects(glance)
+            scores += self.object_weight * self.by_objects(glance)
         return glance.legible * self.calibration.coverage(glance.scenes) * softmax(scores)
 
     def telling_object(self, first: int, second: int) -> int:

@@ -30,7 +30,7 @@ class Transcript:
         seen, after = (model.probabilities(glance, with_objects) for with_objects in (False, True))
         belief, gain = _leaders(seen, name), divergence_bits(seen, np.ones(len(seen)))
         self._add("Where is this?", _first(belief), IMAGE_TEXT, WHOLE_PHOTO, gain, belief)
-        if len(belief) > 1 and model.weights.objects:
+        if len(belief) > 1 and model.object_weight:
             thing = self._names.default_objects[int(model.objects_seen(glance).argmax())]
             leaders = best_first(seen, _BELIEFS_SHOWN)
             fits = _leaders(softmax(model.by_objects(glance)[leaders]), lambda n: name(leaders[n]))
@@ -69,7 +69,7 @@ class Transcript:
     def _zoom(self, offer: Offer, beliefs: Sequence[list[Ranked]], gain: float) -> None:
         before, alone, after = beliefs
         choice = " or ".join(leader.label for leader in before[:2])
-        question = f"Is it {choice}? Look closer, {offer.where}."
+        question = f"Which is it: {choice}? Look closer, {offer.where}."
         self._add(question, _first(alone), IMAGE_TEXT, offer.look.region, gain, after)
 
     def someone(self, probability: float) -> None:

@@ -24,13 +24,14 @@ _NEARNESS, _BORROWED, _VAGUENESS = 100, 0.8, 0.1
 
 @dataclass(frozen=True)
 class Prompts:
-    """`is_closed` marks actions that are a user's whole list, and not verbs × objects."""
+    """The flags mark a user's own list of scenes, and of whole actions."""
 
     scenes: Sequence[Prompt]
     objects: Sequence[Prompt]
     action: Callable[[int], Prompt]
     action_count: int
-    is_closed: bool = False
+    lists_scenes: bool = False
+    lists_actions: bool = False
 
     @property
     def actions(self) -> list[Prompt]:
@@ -73,13 +74,14 @@ class ImageTextSensor:
             vectors, (defaults.scenes, defaults.objects, defaults.actions)
         )
         others = [vectors(asked.objects), scenes, objects, actions[:_REFERENCE_ACTIONS], nothing]
-        groups = [among_defaults(vectors(asked.scenes), scenes)]
+        places = vectors(asked.scenes)
+        groups = [among_defaults(places, scenes) if asked.lists_scenes else _unbiased(places)]
         groups += map(_unbiased, [*others, vectors(CONTRASTS)])
         self._vectors = model.logit_scale * np.vstack(groups)
         self._group_ends = np.cumsum([len(group) for group in groups])[:-1]
         self._action_rows = np.full(asked.action_count, -1)
         self._action_vectors = self._vectors[:0]
-        if asked.is_closed:
+        if asked.lists_actions:
             self._action_rows = np.arange(asked.action_count)
             self._action_vectors = model.logit_scale * among_defaults(
                 vectors(asked.actions), actions

@@ -63,15 +63,24 @@ def object_prompt(noun_phrase: str) -> Prompt:
     return (f"a photo of {noun_phrase}.",)
 
 
-def action_prompt(wording: str) -> Prompt:
-    """A quarter of the prompt is the verb alone, or the object would drown it out."""
-    verb = next((word for word in wording.split() if is_gerund(word)), wording)
-    return (*[f"a photo of a person {wording}."] * 3, f"a photo of a person {verb}.")
-
-
 def listed_action_prompt(wording: str) -> Prompt:
     """The captions that the model learnt from seldom say "a person"."""
     return f"a photo of a person {wording}.", f"a man {wording}", f"a woman {wording}"
+
+
+def default_action_prompt(wording: str) -> Prompt:
+    """A quarter of the prompt is the verb alone, or the object would drown it out."""
+    return (*listed_action_prompt(wording), _verb_alone(wording))
+
+
+def paired_action_prompt(wording: str) -> Prompt:
+    """For a user's verbs, whose many phrases are embedded on demand: one new sentence each."""
+    return (*listed_action_prompt(wording)[:1] * 3, _verb_alone(wording))
+
+
+def _verb_alone(wording: str) -> str:
+    verb = next((word for word in wording.split() if is_gerund(word)), wording)
+    return f"a photo of a person {verb}."
 
 
 def detector_prompts(noun_phrase: str) -> list[Prompt]:

@@ -44,7 +44,7 @@ def default_prompts() -> Prompts:
             for scene in default_scenes()
         ],
         [prompts.object_prompt(thing.phrase) for thing in default_objects()],
-        lambda index: prompts.action_prompt(default_actions()[index].wording),
+        lambda index: prompts.default_action_prompt(default_actions()[index].wording),
         len(default_actions()),
     )
 
@@ -127,9 +127,10 @@ class Setup:
             self._lists.scenes or default_labels(Role.SCENE),
             default_labels(Role.OBJECT),
         )
+        weights = self.calibration.scene_evidence
         return SceneModel(
             self.calibration.scenes,
-            self.calibration.scene_evidence,
+            weights.listed if self._lists.scenes else weights.default,
             self._source.log_conditional(Relation.OBJECT_SCENE, scenes, objects),
             self._source.positions(scenes[:1], objects)[0] @ CENTRES,
         )
@@ -151,7 +152,7 @@ class Setup:
             free = [
                 at
                 for at in composed.reviewed()
-                if self._store.ships(prompts.action_prompt(composed.phrase(at).wording))
+                if self._store.ships(self._action_prompt(composed.phrase(at).wording))
             ]
         else:
             energies, salience, calibration = (
@@ -173,6 +174,13 @@ class Setup:
             plain=composed.plain(),
             posing=fitted.posing,
         )
+
+    def _action_prompt(self, wording: str) -> Prompt:
+        if self._lists.actions is not None:
+            return prompts.listed_action_prompt(wording)
+        if self._lists.verbs is not None:
+            return prompts.paired_action_prompt(wording)
+        return prompts.default_action_prompt(wording)
 
     def _listed_actions(self, actions: Labels) -> ActionModel:
         phrases = [self._phrasing.analyse(action) for action in actions]
@@ -206,7 +214,6 @@ class Setup:
     def image_text_sensor(self) -> ImageTextSensor:
         actions = self.actions
         defaults, is_closed = default_prompts(), bool(actions and self._lists.actions)
-        prompt = prompts.listed_action_prompt if is_closed else prompts.action_prompt
         scenes = (
             defaults.scenes
             if self._lists.scenes is None
@@ -215,8 +222,9 @@ class Setup:
         asked = Prompts(
             scenes if "scenes" in self._kinds else [],
             [prompts.object_prompt(phrase) for phrase in self._object_phrases],
-            lambda index: prompt(actions.phrase(index).wording) if actions else (),
+            lambda index: self._action_prompt(actions.phrase(index).wording) if actions else (),
             actions.size if actions else 0,
+            self._lists.scenes is not None,
             is_closed,
         )
         return ImageTextSensor(self.siglip, self._store, asked, defaults, self.calibration.person)
@@ -257,7 +265,7 @@ class Setup:
             )
             if len(verb.name) + len(thing.name) > 48:
                 self._store.vectors(
-                    [prompts.action_prompt(self._phrasing.compose(verb, thing).wording)]
+                    [self._action_prompt(self._phrasing.compose(verb, thing).wording)]
                 )
 
 
