@@ -11,18 +11,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from detections import dataset_path, owlvit, results_path
 from photo_sets import action_classes, class_folders, coco_boxes, is_accepted, posing_photos
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logsumexp
+from sklearn.linear_model import LogisticRegression
 
 import lookwise
 from lookwise.core.answers import SensorModel
 from lookwise.core.arrays import Floats
-from lookwise.core.boxes import WHOLE_PHOTO, area, overlap
+from lookwise.core.boxes import area, overlap
 from lookwise.core.calibration import (
     Alternatives,
     BoxWeights,
     Calibration,
+    ClueWeights,
     EnergyWeights,
     PersonWeights,
     Platt,
@@ -30,18 +33,18 @@ from lookwise.core.calibration import (
     SceneWeights,
 )
 from lookwise.core.labels import plain_name
-from lookwise.knowledge.vocabularies import default_scenes
-from lookwise.core.looks import IMAGE_TEXT, Glance, Look
+from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Glance, Look
 from lookwise.core.progress import no_progress
 from lookwise.datasets.class_folders import ClassFolders
 from lookwise.evaluation.photo_vectors import PhotoVectors
+from lookwise.knowledge.vocabularies import default_scenes
 from lookwise.media.photos import read_photo
 from lookwise.reasoning.actions import ActionModel, fit_weights
 from lookwise.reasoning.objects import LEAST_PROBABILITY
 from lookwise.runtime.label_lists import read_labels
-from lookwise.sensors.owlvit import OwlVit
 from lookwise.sensors.siglip import DEFAULT_MODEL, Siglip
 from lookwise.tasks.fitted import CALIBRATION_FILE, load_calibration
+from lookwise.tasks.rescore import gather_clues, log_odds
 from lookwise.tasks.see_setup import Lists, Setup
 
 # How often a user's list is taken to miss the right label.
@@ -49,6 +52,8 @@ MISSING = 0.06
 # How many of the photos with people are taken to show them only posing.
 POSING = 0.15
 SOFTNESS = 0.5
+# Other detectors may need less help than the one that rescoring is fitted on.
+OTHER_DETECTORS = 0.6
 # Set by reading results. Stanford 40 has no class for a posture, so a fit would bar them outright.
 POSTURE = -2.0
 
@@ -115,8 +120,12 @@ def fit_default_scenes(bench: Bench, photos: ClassFolders, sharpness: float) -> 
     right = np.array([[plain_name(c) in name for name in names] for c in photos.classes])
     kept = np.flatnonzero(right[photos.truth].any(axis=1))
     glances = bench.glances(setup, [photos.paths[at] for at in kept])
-    seen, by_objects = np.array([(g.scenes, setup.scenes.by_objects(g)) for g in glances]).swapaxes(0, 1)
-    return fitted(lambda w: choice_loss(sharpness * seen + w * by_objects, right[photos.truth[kept]]), 1)[0]
+    seen, by_objects = np.array([(g.scenes, setup.scenes.by_objects(g)) for g in glances]).swapaxes(
+        0, 1
+    )
+    return fitted(
+        lambda w: choice_loss(sharpness * seen + w * by_objects, right[photos.truth[kept]]), 1
+    )[0]
 
 
 def action_factors(model: ActionModel, glances: Sequence[Glance]) -> Floats:
@@ -229,33 +238,64 @@ def fit_posing(bench: Bench, busy: Sequence[Path]) -> Platt:
     return Platt(*logistic(features, is_posing, weights))
 
 
-def fit_detector(bench: Bench) -> tuple[BoxWeights, SensorModel]:
+def is_hit(boxes: Floats, names: Sequence[str], known: Sequence[tuple[str, Floats]]) -> list[bool]:
+    """Whether each box, best first, is the first to match a labelled one."""
+    unmatched, hits = list(known), []
+    for box, label in zip(boxes, names, strict=True):
+        fits = [
+            (name == label) * overlap(box[None], other[None])[0, 0] for name, other in unmatched
+        ]
+        hits.append(max(fits, default=0) > 0.5)
+        if hits[-1]:
+            unmatched.pop(int(np.argmax(fits)))
+    return hits
+
+
+def fit_detector(bench: Bench) -> tuple[BoxWeights, ClueWeights, SensorModel]:
     labelled = coco_boxes(bench.data, "train")
     setup = bench.setup("objects", objects=bench.data / "vocabularies/coco80.txt")
-    detector, model, owl = setup.detector_sensor(), setup.objects, OwlVit()
+    detector, model = setup.detector_sensor(), setup.objects
     rows, truth, labels, present = [], [], [], []
     for (path, known), glance in zip(
         labelled.items(), bench.glances(setup, list(labelled)), strict=True
     ):
-        detections = detector.detect(owl.propose([read_photo(path, 720).image])[0], WHOLE_PHOTO)
-        found, features = model.features([detections], glance.objects, LEAST_PROBABILITY)
+        detections = detector.look([(read_photo(path, 720), Look(DETECTOR))])
+        found, features = model.features(detections, glance, LEAST_PROBABILITY)
+        # Across classes, the scene's weight would learn only which things COCO annotates well.
+        features[:, len(BoxWeights._fields) + ClueWeights._fields.index("scene")] = 0
         rows.append(features)
         labels.append(found.labels)
         present += [name in dict(known) for name in model.names]
-        unmatched = list(known)
-        for box, label in zip(found.boxes, found.labels, strict=True):
-            fits = [
-                (name == model.names[label]) * overlap(box[None], corners[None])[0, 0]
-                for name, corners in unmatched
-            ]
-            truth.append(max(fits, default=0) > 0.5)
-            if truth[-1]:
-                unmatched.pop(int(np.argmax(fits)))
-    weights = BoxWeights(*logistic(np.concatenate(rows), np.array(truth)))
+        truth += is_hit(found.boxes, [model.names[label] for label in found.labels], known)
+    weights = logistic(np.concatenate(rows), np.array(truth))
     best = np.zeros((len(rows), len(model.names)))
     for scores, features, of_boxes in zip(best, rows, labels, strict=True):
         np.maximum.at(scores, of_boxes, expit(features @ np.array(weights)))
-    return weights, SensorModel.fit(best.ravel(), present)
+    own = len(BoxWeights._fields)
+    return (
+        BoxWeights(*weights[:own]),
+        ClueWeights(*weights[own:]),
+        SensorModel.fit(best.ravel(), present),
+    )
+
+
+def fit_rescoring(bench: Bench) -> ClueWeights:
+    """On OWL-ViT's own results. AP ranks within a class, so each gets a throwaway offset."""
+    found = lookwise.open_dataset(
+        results_path(bench.data, "train", owlvit), dataset=dataset_path(bench.data, "train")
+    )
+    source, folder = lookwise.Knowledge.load().source, bench.data / "photos/coco/train"
+    clues, _ = gather_clues(found, source, folder, no_progress)
+    labelled, truth = coco_boxes(bench.data, "train").values(), np.zeros(len(found), bool)
+    for rows, known in zip(found.rows_by_image(), labelled, strict=True):
+        names = [found.labels[label] for label in found.label[rows]]
+        truth[rows] = is_hit(found.fractions()[rows], names, known)
+    features = np.column_stack(
+        [log_odds(found.scores), clues, 3 * np.eye(len(found.labels))[found.label]]
+    )
+    rarity = 1 / (np.bincount(found.label, truth) + 3)[found.label]
+    fit = LogisticRegression(max_iter=1000).fit(features, truth, rarity / rarity.mean()).coef_[0]
+    return ClueWeights(*(OTHER_DETECTORS * fit[1 : 1 + clues.shape[1]] / fit[0]).round(3).tolist())
 
 
 def first_half(photos: ClassFolders) -> tuple[list[Path], np.ndarray]:
@@ -292,7 +332,9 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
     paired_salience, paired_energies, paired_sharpness = fits[0]
     default_salience, default_energies, default_sharpness = fits[1]
     kept = bench.calibration
-    boxes, sensor = (kept.boxes, kept.sensor) if keep_boxes else fit_detector(bench)
+    boxes, clues, sensor = (
+        (kept.boxes, kept.box_clues, kept.sensor) if keep_boxes else fit_detector(bench)
+    )
     return Calibration(
         scenes=scenes,
         scene_evidence=SceneWeights(by_objects, fit_default_scenes(bench, sun22, scenes.sharpness)),
@@ -305,6 +347,8 @@ def calibrate(bench: Bench, keep_boxes: bool) -> Calibration:
         default_salience=default_salience,
         posing=fit_posing(bench, paths),
         boxes=boxes,
+        box_clues=clues,
+        rescoring=kept.rescoring if keep_boxes else fit_rescoring(bench),
         sensor=sensor,
         person=fit_person(bench, paths),
     )

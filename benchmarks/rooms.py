@@ -12,7 +12,7 @@ import lookwise
 from lookwise.core.english import with_article
 from lookwise.core.knowing import Role
 from lookwise.core.labels import Label
-from lookwise.datasets.label_lines import read_label_lines
+from lookwise.datasets.reading import read_labelled_images
 from lookwise.defaults.text_models import CAUSAL_MODEL
 from lookwise.evaluation.problems import Images, Names, object_names, room_split
 from lookwise.evaluation.protocols import scene_accuracy
@@ -55,7 +55,7 @@ def language_model_scores(images: Images, scenes: Names) -> np.ndarray:
 
 
 def main(data: Path) -> None:
-    images = read_label_lines(data / "labels/ade20k.jsonl.zst")
+    images = read_labelled_images(data / "labels/ade20k.jsonl.zst")
     train, test, _ = room_split(images)
     scenes, objects = Names(image.scene for image in test), object_names(images)
     truth = scenes.numbers(image.scene for image in test)

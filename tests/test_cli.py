@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from corpora import FARM
+from formats import coco, write
 from PIL import Image
 
 import lookwise
@@ -205,3 +206,18 @@ def test_explain_with_draw_also_draws_the_dialogue(run, photos, tmp_path):
     assert (code, "Where is this?" in out) == (0, True)
     names = sorted(path.name for path in (tmp_path / "d").iterdir())
     assert names == ["coffee.dialogue.lookwise.jpg", "coffee.lookwise.jpg"]
+
+
+def test_the_data_set_commands(run, tmp_path):
+    source = write(coco(), tmp_path)
+    code, out, err = run("audit", source, "--json", "--out", "found.csv")
+    assert (code, lines(out)[0]["annotation_id"], len(lines(out))) == (0, "n2", 4)
+    assert (lines(out)[0]["image_id"], "found.csv" in err) == (2**63 + 7, True)
+    assert "a zebra among" in run("audit", source)[1]
+    assert (
+        run("audit", source, "--out", source)[0] == run("audit", source, "--out", "x.pdf")[0] == 2
+    )
+    assert run("audit", source, "--images", tmp_path)[0] == 1
+    assert run("rescore", source, "--out", "better.json")[0] == 0
+    assert run("adapt", source, "--out", "own.pack")[0] == run("labels", source)[0] == 0
+    assert run("ask", "objects", "--near", "oven", "--knowledge", "own.pack")[0] == 0

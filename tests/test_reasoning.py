@@ -10,13 +10,14 @@ from scipy.stats import rankdata
 
 from lookwise.core.arrays import best_first, softmax
 from lookwise.core.boxes import overlap, to_pixels
-from lookwise.core.calibration import Alternatives, BoxWeights, EnergyWeights, Platt
+from lookwise.core.calibration import Alternatives, BoxWeights, ClueWeights, EnergyWeights, Platt
 from lookwise.core.errors import SensorError
 from lookwise.core.labels import Phrase
 from lookwise.core.looks import Detections, Glance, Look
 from lookwise.core.results import rounded
 from lookwise.reasoning import metrics
 from lookwise.reasoning.actions import ActionKnowledge, ActionModel, fit_weights, weight_grid
+from lookwise.reasoning.box_clues import BoxContext
 from lookwise.reasoning.context import scene_likelihood
 from lookwise.reasoning.driver import run_dialogues
 from lookwise.reasoning.objects import ObjectModel
@@ -38,7 +39,9 @@ def toy_actions(random, weights, shortlist=12):
         asked.extend(actions)
         return np.log(seen[2])[actions]
 
-    glance = Glance(np.empty(0), np.log(seen[0]), np.log(seen[1]), np.empty(0), phrases, 9, -9, 1)
+    glance = Glance(
+        np.empty(0), np.log(seen[0]), np.log(seen[1]), np.empty(0), phrases, 9, -9, 1, np.ones(1)
+    )
     model = ActionModel(
         lambda at: Phrase("", "", None, None, None), knowledge, EnergyWeights(*weights),
         Alternatives(1, 0, 50), shortlist, np.zeros(12), *[np.empty(0, int)] * 2, Platt(1, 0),
@@ -149,13 +152,15 @@ def settled(rows, animals=None, whole_image=(-9, -9, -9, -9)):
     model = ObjectModel(
         ["person", "horse", "pony", "cat"],
         PERSON,
-        BoxWeights(1, 0, 0, 0, 0, 0),
+        BoxWeights(1, 0, 0, 0),
+        ClueWeights(0, 0, 0, 0, 0, 0),
+        BoxContext(np.zeros((4, 4)), np.ones((1, 4))),
         np.arange(4),
         animals,
     )
-    found = model.settle(
-        [Detections(boxes, labels, logits / 1, np.zeros(len(rows)))], np.array(whole_image), 0.5
-    )
+    flat = np.zeros(1)
+    glance = Glance(flat, flat, np.array(whole_image), flat, None, 0, 0, 1, flat)
+    found = model.settle([Detections(boxes, labels, logits / 1, np.zeros(len(rows)))], glance, 0.5)
     return [model.names[label] for label in found.labels]
 
 

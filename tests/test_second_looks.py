@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from lookwise.core.boxes import WHOLE_PHOTO
-from lookwise.core.calibration import Alternatives, BoxWeights, EnergyWeights, Platt
+from lookwise.core.calibration import Alternatives, BoxWeights, ClueWeights, EnergyWeights, Platt
 from lookwise.core.labels import Phrase
 from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Detections, Glance
 from lookwise.reasoning.actions import ActionKnowledge, ActionModel
 from lookwise.reasoning.agenda import Agenda, Names
+from lookwise.reasoning.box_clues import BoxContext
 from lookwise.reasoning.objects import ObjectModel
 from lookwise.reasoning.people import BESIDE, UNDER
 from lookwise.reasoning.photo_dialogue import PhotoDialogue
@@ -22,7 +23,14 @@ NAMES = Names(["field", "hall"], ["in a field", "in a hall"], THINGS, THINGS, TH
 SCENES = SceneModel(
     SURE, 0, np.log([[0.5, 0.45, 0.05], [0.3, 0.1, 0.6]]), np.array([0.5, 0.6, 0.1])
 )
-OBJECTS = ObjectModel(THINGS, 0, BoxWeights(1, 0, 0, 0, 0, 0), np.arange(3))
+OBJECTS = ObjectModel(
+    THINGS,
+    0,
+    BoxWeights(1, 0, 0, 0),
+    ClueWeights(*[0] * 6),
+    BoxContext(np.zeros((3, 3)), np.ones((2, 3))),
+    np.arange(3),
+)
 DOINGS = ["riding a horse", "feeding a horse", "waving"]
 ACTIONS = ActionModel(
     lambda at: Phrase(DOINGS[at], "", None, None, None),
@@ -38,7 +46,9 @@ WITH_BOXES = Agenda(None, OBJECTS, ACTIONS, NAMES, True, explain=True)
 
 def glance(scenes=(0, 0), actions=(0, 0, 0), legible=1):
     scores, flat = np.array(scenes, float), np.zeros(3)
-    return Glance(scores, scores, flat, flat, np.array(actions, float).__getitem__, 9, -9, legible)
+    return Glance(
+        scores, scores, flat, flat, np.array(actions, float).__getitem__, 9, -9, legible, flat
+    )
 
 
 def boxes(*rows):

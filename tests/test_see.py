@@ -153,13 +153,15 @@ def test_a_scene_that_is_not_in_the_list_is_not_claimed(photos):
     assert listed.scenes[0].probability > 0.8
 
 
-def test_one_more_label_changes_no_other(photos):
+def test_one_more_label_changes_the_others_only_as_context(photos):
     few, more = (
         lookwise.load(only="objects", objects=names, threshold=0.2).see(photos["coffee"]).objects
         for names in ("Spoons,cup", "mug,Spoons,cup,zebra")
     )
     assert set(labels(few)) == {"Spoons", "cup"}
-    assert few == [found for found in more if found.label != "mug"]
+    others = [found for found in more if found.label != "mug"]
+    assert [(o.label, o.box_xyxy) for o in few] == [(o.label, o.box_xyxy) for o in others]
+    assert [o.probability for o in few] == pytest.approx([o.probability for o in others], abs=0.03)
 
 
 def test_language_pairs_a_users_verbs_and_objects(photos):

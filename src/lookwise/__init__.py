@@ -22,6 +22,9 @@ from lookwise.core.labels import LabelledImage
 from lookwise.core.results import Action, DetectedObject, Ranked, Result, Step
 
 if TYPE_CHECKING:
+    from lookwise.core.findings import Finding
+    from lookwise.datasets.annotations import Annotations
+    from lookwise.datasets.supervision import from_supervision, to_supervision
     from lookwise.evaluation.experiments import evaluate
     from lookwise.media.sample import sample_photos
     from lookwise.render.captions import caption
@@ -29,35 +32,54 @@ if TYPE_CHECKING:
     from lookwise.render.pictures import draw
     from lookwise.render.result_files import write_results
     from lookwise.sensors.recorded import Recorded
+    from lookwise.tasks.adapt import adapt
     from lookwise.tasks.ask import Knowledge
+    from lookwise.tasks.audit import Audit, audit
+    from lookwise.tasks.audit_files import write_audit
+    from lookwise.tasks.datasets import labels, open_dataset
     from lookwise.tasks.dialogue import Dialogue, Question
     from lookwise.tasks.mine import mine
+    from lookwise.tasks.rescore import rescore
     from lookwise.tasks.see import Eye, load
 
 # Each name's module, and the extra that it needs.
 _HOMES = {
+    "Annotations": ("datasets.annotations", None),
+    "Audit": ("tasks.audit", None),
     "Dialogue": ("tasks.dialogue", None),
+    "Eye": ("tasks.see", None),
+    "Finding": ("core.findings", None),
+    "Knowledge": ("tasks.ask", None),
     "Question": ("tasks.dialogue", None),
     "Recorded": ("sensors.recorded", None),
-    "Eye": ("tasks.see", None),
-    "Knowledge": ("tasks.ask", None),
+    "adapt": ("tasks.adapt", None),
+    "audit": ("tasks.audit", None),
     "caption": ("render.captions", None),
     "draw": ("render.pictures", None),
     "draw_dialogue": ("render.dialogue_pictures", None),
     "evaluate": ("evaluation.experiments", "evaluate"),
+    "from_supervision": ("datasets.supervision", None),
+    "labels": ("tasks.datasets", None),
     "load": ("tasks.see", None),
     "mine": ("tasks.mine", "mine"),
+    "open_dataset": ("tasks.datasets", None),
+    "rescore": ("tasks.rescore", None),
     "sample_photos": ("media.sample", None),
+    "to_supervision": ("datasets.supervision", None),
+    "write_audit": ("tasks.audit_files", None),
     "write_results": ("render.result_files", None),
 }
 
 __all__ = [
     "Action",
+    "Annotations",
+    "Audit",
     "CorpusError",
     "DatasetError",
     "DetectedObject",
     "Dialogue",
     "Eye",
+    "Finding",
     "Knowledge",
     "LabelledImage",
     "LookwiseError",
@@ -73,13 +95,21 @@ __all__ = [
     "Sighting",
     "Step",
     "UsageError",
+    "adapt",
+    "audit",
     "caption",
     "draw",
     "draw_dialogue",
     "evaluate",
+    "from_supervision",
+    "labels",
     "load",
     "mine",
+    "open_dataset",
+    "rescore",
     "sample_photos",
+    "to_supervision",
+    "write_audit",
     "write_results",
 ]
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lookwise.cli import ask
+from lookwise.cli import ask, datasets
 from lookwise.cli.console import say
 from lookwise.cli.evaluate import evaluate
 from lookwise.cli.mine import mine
@@ -23,6 +23,8 @@ app = typer.Typer(
 app.command()(see)
 app.add_typer(ask.app, name="ask")
 app.command()(mine)
+for command in (datasets.audit, datasets.rescore, datasets.adapt, datasets.labels):
+    app.command()(command)
 app.command()(evaluate)
 
 

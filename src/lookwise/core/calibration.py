@@ -59,11 +59,20 @@ class Platt(NamedTuple):
         return float(sigmoid(self.slope * score + self.offset))
 
 
+class ClueWeights(NamedTuple):
+    """What each clue to a box adds to its log-odds."""
+
+    below_best_of_label: float
+    repeats_surer_box: float
+    company: float
+    whole_image: float
+    scene: float
+    crop: float
+
+
 class BoxWeights(NamedTuple):
     logit: float
     margin: float
-    whole_image: float
-    gap_to_best: float
     is_person: float
     offset: float
 
@@ -89,6 +98,8 @@ class Calibration:
     default_salience: SalienceWeights
     posing: Platt
     boxes: BoxWeights
+    box_clues: ClueWeights
+    rescoring: ClueWeights
     person: PersonWeights
     sensor: SensorModel
 

@@ -61,6 +61,8 @@ class Glance:
     """How much more this looks like someone who poses than like someone who is busy."""
     legible: float
     """The probability that this shows anything, and is not blank, dark or noise."""
+    embedding: Floats
+    """The region's unit vector, with a 1 appended."""
 
 
 def blended(whole: Glance, zooms: Sequence[Glance], weight: float) -> Glance:
@@ -76,7 +78,7 @@ def blended(whole: Glance, zooms: Sequence[Glance], weight: float) -> Glance:
     def mean(read: Callable[[Glance], Any]) -> Any:
         return normalized(shares).astype(np.float32) @ np.array([read(each) for each in glances])
 
-    scores = ("scenes", "default_scenes", "objects", "default_objects", "posing")
+    scores = ["scenes", "default_scenes", "objects", "default_objects", "posing", "embedding"]
     return replace(
         whole,
         phrases=lambda actions: mean(lambda glance: glance.phrases(actions)),

@@ -7,7 +7,7 @@ from typing import Any
 from lookwise.core.arrays import log_sum_exp
 from lookwise.core.knowing import Relation, Role
 from lookwise.core.progress import Progress
-from lookwise.datasets.label_lines import read_label_lines
+from lookwise.datasets.reading import read_labelled_images
 from lookwise.defaults import blend_fitting
 from lookwise.defaults.actions import choose_actions, write_actions
 from lookwise.defaults.corpus_counts import count_corpora, listed_actions
@@ -113,10 +113,10 @@ def add_blend(
 ) -> None:
     """Fit on training splits only. Scenes come first, since context uses where things are found."""
     hico, sun09 = (
-        train_and_test(read_label_lines(labels / f"{name}.jsonl.zst"))[0]
+        train_and_test(read_labelled_images(labels / f"{name}.jsonl.zst"))[0]
         for name in ("hico", "sun09")
     )
-    rooms, _, rest = room_split(read_label_lines(labels / "ade20k.jsonl.zst"))
+    rooms, _, rest = room_split(read_labelled_images(labels / "ade20k.jsonl.zst"))
     common = {image.scene for image in rooms}
     other_scenes = [image for image in rest if image.scene not in common]
     mined = _draft(metadata, sections)

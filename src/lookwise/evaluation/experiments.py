@@ -10,7 +10,7 @@ from lookwise.core.errors import DatasetError, UsageError
 from lookwise.core.knowing import KnowledgeSource, Role
 from lookwise.core.progress import Progress, no_progress
 from lookwise.core.results import Figure
-from lookwise.datasets.label_lines import read_label_lines
+from lookwise.datasets.reading import read_labelled_images
 from lookwise.evaluation import protocols
 from lookwise.evaluation.closed_lists import closed_list
 from lookwise.evaluation.controls import PriorOnly, Shuffled
@@ -20,7 +20,7 @@ from lookwise.evaluation.scene_problems import labelled_problem, photo_problem
 from lookwise.knowledge.image_counts import ImageCounts, count_images
 from lookwise.knowledge.sources import source_names
 from lookwise.render.result_files import spreadsheet_text
-from lookwise.runtime.files import atomic_path
+from lookwise.runtime.files import writing_text
 from lookwise.runtime.label_lists import LabelList
 from lookwise.tasks.ask import Knowledge, PackPaths
 
@@ -55,7 +55,9 @@ def evaluate(
     figures = []
     for path in map(Path, [data] if isinstance(data, str | os.PathLike) else data):
         if name in PROTOCOLS:
-            rows = _compare_sources(PROTOCOLS[name](read_label_lines(path)), known, prior, progress)
+            rows = _compare_sources(
+                PROTOCOLS[name](read_labelled_images(path)), known, prior, progress
+            )
         else:
             rows = _recognise(name, path, known, objects, folder, progress)
         figures += [Figure(name, path.name, source, *m) for source, row in rows for m in row]
@@ -106,7 +108,7 @@ def _sources(main: Knowledge, prior: str | None) -> Iterator[tuple[str, Knowledg
     shared = [
         name
         for name in source_names(main.packs[0])
-        if all(name in source_names(p) for p in main.packs)
+        if all(name in source_names(p) for p in main.packs if "lexicon" in p)
     ]
     first, *others = [prior] if prior else shared or ["blend"]
     yield first, main.source
@@ -117,7 +119,7 @@ def _sources(main: Knowledge, prior: str | None) -> Iterator[tuple[str, Knowledg
 
 
 def _write_csv(figures: list[Figure], path: Path) -> None:
-    with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with writing_text(path) as file:
         writer = csv.writer(file)
         writer.writerow(field.name for field in fields(Figure))
         writer.writerows(map(spreadsheet_text, astuple(figure)) for figure in figures)

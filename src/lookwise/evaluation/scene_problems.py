@@ -14,7 +14,7 @@ from lookwise.core.labels import Label
 from lookwise.core.progress import Progress
 from lookwise.core.results import Result
 from lookwise.datasets.class_folders import ClassFolders
-from lookwise.datasets.label_lines import read_label_lines
+from lookwise.datasets.reading import read_labelled_images
 from lookwise.evaluation.problems import Names, object_names, room_split
 from lookwise.evaluation.questions import Answers, Problem
 from lookwise.media.folders import expand_folders
@@ -39,7 +39,7 @@ class SceneProblem:
 
 
 def labelled_problem(path: Path, text: Knowledge) -> SceneProblem:
-    images = read_label_lines(path)
+    images = read_labelled_images(path)
     train, test, _ = room_split(images)
     scenes, objects = Names(image.scene for image in test), object_names(images)
     train_rows, test_rows = (objects.presence(part).astype(bool).tolist() for part in (train, test))
@@ -94,7 +94,7 @@ def _sightings(results: Sequence[Result], objects: Labels) -> Answers:
 
 def _detected(paths: Sequence[Path], objects: Labels, progress: Progress) -> list[Result]:
     """The detector alone on each photo. Each result is cached, so a run resumes."""
-    settings = json.dumps([[thing.text for thing in objects], load_calibration().boxes])
+    settings = json.dumps([[thing.text for thing in objects], load_calibration().to_dict()])
     files = {}
     for path in paths:
         key = f"{settings} {path.resolve()!a} {path.stat().st_mtime_ns}".encode()

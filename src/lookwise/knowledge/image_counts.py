@@ -89,8 +89,17 @@ class ImageCounts(KnowledgeSource):
         beside = self._share_of_images(Relation.OBJECT_OBJECT, objects, objects)
         return same_news(np.exp(self.log_prior(Role.OBJECT, objects)), beside)
 
-    def positions(self, scenes: Labels, objects: Labels) -> Floats:
-        """Each scene's own boxes, with the object's boxes in all images as their prior."""
+    def companions(self, objects: Labels) -> Floats:
+        """How many other objects each one has met, over all its images."""
+        keys, counts = (self._arrays[f"OBJECT_OBJECT_{name}"] for name in ("keys", "counts"))
+        size = len(self._arrays["OBJECT_counts"]) + 1
+        met = np.bincount(keys >> 32, counts * (keys >> 32 != keys & 0xFFFFFFFF), size)
+        return met.astype(float)[self._numbers(Role.OBJECT, objects)]
+
+    def positions(
+        self, scenes: Labels, objects: Labels, prior: Floats | float = 1 / BANDS
+    ) -> Floats:
+        """Each scene's own boxes, after the object's boxes in all images, after the `prior`."""
         scene, thing, band, count = self._arrays["heights"].T
         (rows, to_row), (columns, to_column) = (
             np.unique(self._numbers(*side), return_inverse=True)
@@ -102,8 +111,9 @@ class ImageCounts(KnowledgeSource):
         asked = np.isin(thing, columns)
         at = (row[asked], np.searchsorted(columns, thing[asked]), band[asked])
         np.add.at(counts, at, count[asked])
-        overall = normalized(counts.sum(axis=0) + _BOXES_OF_PRIOR / BANDS)
-        return normalized(counts[:-1] + _BOXES_OF_PRIOR * overall)[to_row][:, to_column]
+        counts = counts[:, to_column]
+        overall = normalized(counts.sum(axis=0) + _BOXES_OF_PRIOR * prior)
+        return normalized(counts[:-1] + _BOXES_OF_PRIOR * overall)[to_row]
 
     def evidence(self, relation: Relation, given: Label, target: Label) -> list[Evidence]:
         both = int(self.images_with(relation, [given], [target])[0, 0])

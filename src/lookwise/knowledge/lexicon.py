@@ -145,6 +145,16 @@ class Lexicon:
             else stems[len(stems) > 1 and not is_verb and english.looks_plural(word)]
         )
 
+    def has_word(self, word: str) -> bool:
+        """Whether text has it as a noun or a verb, in any form."""
+        is_known = (self.lemma(word, False), False) in self._terms or word in self._relatives
+        return is_known or (self.lemma(word, True), True) in self._terms
+
+    def is_mostly_verb(self, word: str) -> bool:
+        """True of "walking", and not of "building"."""
+        verbs = self._terms.get((self.lemma(word, True), True), ())
+        return 8 * self._frequency(word) < sum(float(self.frequencies[term]) for term in verbs)
+
     def gerund(self, verb: str) -> str:
         return self._forms[1].get(verb) or english.gerund(verb)
 

@@ -41,11 +41,7 @@ class Overlay(KnowledgeSource):
         return (1 - say) * self._lower.together(objects) + say * self._upper.together(objects)
 
     def positions(self, scenes: Labels, objects: Labels) -> Floats:
-        say = self._say(Role.OBJECT, objects)[:, None] / _MOST_SAY
-        lower, upper = (source.positions(scenes, objects) for source in (self._lower, self._upper))
-        # Images that were labelled without boxes know nothing of heights.
-        say = say * (np.ptp(upper, axis=-1, keepdims=True) > 1e-9)
-        return (1 - say) * lower + say * upper
+        return self._lower.positions(scenes, objects)
 
     def log_prior(self, role: Role, targets: Labels) -> Floats:
         say = self._say(role, targets)

@@ -9,6 +9,7 @@ from lookwise.core.knowing import Role
 from lookwise.core.labels import Label, Phrase, fold
 from lookwise.core.words import ARTICLES, LINK, LINKS, PREPOSITIONS
 from lookwise.knowledge.mined import Mined
+from lookwise.knowledge.pack import Pack
 from lookwise.knowledge.vocabularies import Entry, default_objects
 
 _SUBJECTS = ("person", "people", "someone", "is", "are", "to", "a")
@@ -127,3 +128,8 @@ class Phrasing:
         # A default object is known to take an article, except in "watching television".
         may_be_bare = (entry is None or verb == "watch") and clauses >= 5 * _ENOUGH_CLAUSES
         return thing.name if may_be_bare and not ARTICLES[self._events.article[rows[0]]] else usual
+
+
+@cache
+def default_phrasing() -> Phrasing:
+    return Phrasing(Mined(Pack()))

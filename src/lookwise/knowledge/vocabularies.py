@@ -8,7 +8,10 @@ from functools import cache
 from lookwise.core.english import looks_plural, singulars, with_article, without_determiner
 from lookwise.core.knowing import Role
 from lookwise.core.labels import Label, Phrase, fold
+from lookwise.core.words import PEOPLE
 from lookwise.runtime.files import PACKAGE_DATA
+
+_MORE_ANIMALS = "animal ape baboon beast chimp chimpanzee gorilla mammal orangutan primate".split()
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,27 @@ def meaning(label: Label) -> str:
     """The same for synonyms too, such as "tv" and "television"."""
     name = spelling(label)
     return (synonyms(Role.OBJECT).get(name) or synonyms(Role.SCENE).get(name) or (name,))[0]
+
+
+def is_person(label: Label) -> bool:
+    head = label.name.split()[-1]
+    words = PEOPLE | {"baby", "toddler", "human", "pedestrian", "rider", "face"}
+    return meaning(label) == "person" or not words.isdisjoint([head, *singulars(head)])
+
+
+def is_animal(label: Label) -> bool:
+    """By its name or its last word, so that "polar bear" is one and "hot dog" is not."""
+    names = (
+        meaning(label),
+        meaning(Label.parse(label.name.split()[-1].strip(",;/|") or label.name)),
+    )
+    category = next(filter(None, map(_categories().get, names)), None)
+    return category == "animal" or (category is None and names[1] in _MORE_ANIMALS)
+
+
+@cache
+def _categories() -> dict[str, str]:
+    return {fold(entry.label.name): entry.category for entry in default_objects()}
 
 
 def default_names() -> set[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from lookwise.core.arrays import Floats
 from lookwise.core.boxes import WHOLE_PHOTO, Box, to_pixels
 from lookwise.core.errors import PhotoError, UsageError
 
@@ -43,11 +44,24 @@ class Photo:
     image: Image.Image
     width: int
     height: int
+    orientation: int = 1
+    """The EXIF orientation that was undone."""
 
     def crop(self, region: Box) -> Image.Image:
         if region == WHOLE_PHOTO:
             return self.image
         return self.image.crop(to_pixels(region, *self.image.size))
+
+
+def upright_boxes(boxes: Floats, orientation: int) -> Floats:
+    """Boxes given as fractions of a file's stored pixels, as fractions of the upright photo."""
+    if orientation >= 5:
+        boxes = boxes[:, [1, 0, 3, 2]]
+    for axis, orientations in enumerate([(2, 3, 6, 7), (3, 4, 7, 8)]):
+        if orientation in orientations:
+            boxes = boxes.copy()
+            boxes[:, [axis, axis + 2]] = 1 - boxes[:, [axis + 2, axis]]
+    return boxes
 
 
 def source_path(source: PhotoSource) -> str | None:
@@ -142,7 +156,7 @@ def _as_viewed(
         image = image.transpose(_UPRIGHT[orientation])
         if orientation >= 5:
             width, height = height, width
-    return Photo(image, width, height)
+    return Photo(image, width, height, orientation)
 
 
 def _eight_bit(pixels: np.ndarray) -> np.ndarray:

@@ -23,6 +23,12 @@ def context_table(source: KnowledgeSource, candidates: Labels, others: Labels) -
     return conditional - source.log_prior(Role.OBJECT, others)
 
 
+def mutual_lift(source: KnowledgeSource, labels: Labels) -> Floats:
+    """The mean of `context_table` both ways."""
+    table = context_table(source, labels, labels).astype(np.float32)
+    return (table + table.T) / 2
+
+
 def objects_in_context(
     source: KnowledgeSource, candidates: Labels, near: Labels, scene: Labels
 ) -> Floats:

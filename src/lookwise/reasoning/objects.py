@@ -5,15 +5,15 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from lookwise.core.arrays import Floats, Indices, sigmoid
+from lookwise.core.arrays import Floats, Indices, best_first, sigmoid
 from lookwise.core.boxes import area, containment, overlap, suppress
-from lookwise.core.calibration import BoxWeights
-from lookwise.core.looks import Detections
+from lookwise.core.calibration import BoxWeights, ClueWeights
+from lookwise.core.looks import Detections, Glance
+from lookwise.reasoning.box_clues import BoxContext
 
 _SAME_OBJECT, _SAME_PLACE, _INSIDE = 0.45, 0.7, 0.9
 LEAST_PROBABILITY, _POSSIBLE, _LIKELY = 0.01, 0.1, 0.4
-# With no look at the whole image, an object gets the score of a typical one that is there.
-_TYPICAL_WHOLE_IMAGE = -5.0
+_MOST_FROM_CLUES, _FROM_CONTEXT = 1.5, ClueWeights._fields.index("company")
 _WHOLE_VIEW = 0.85
 _CLEARLY_IN_VIEW = np.log(0.1)
 
@@ -38,12 +38,14 @@ class ObjectModel:
     """`names` has one for each label, and None for a label that is only looked for, not reported.
 
     `animals` is given for the default vocabulary, whose labels compete for each box. A user's
-    labels never do, so one more label in a list changes no other's probability.
+    labels never do, so one more label in a list changes the others only as their context.
     """
 
     names: Sequence[str | None]
     person: int
     weights: BoxWeights
+    clue_weights: ClueWeights
+    context: BoxContext
     sought: Indices
     """The labels that the detector is asked about."""
     animals: np.ndarray | None = None
@@ -57,9 +59,9 @@ class ObjectModel:
         return best
 
     def features(
-        self, looks: Sequence[Detections], whole_image: Floats | None, least: float
+        self, looks: Sequence[Detections], glance: Glance | None, least: float
     ) -> tuple[Detections, Floats]:
-        """Each label's boxes without duplicates, and what `weights` weighs for each.
+        """Each label's boxes without duplicates, and what `weights` and `clue_weights` weigh.
 
         Boxes that cannot reach the probability `least` are dropped first, to save time.
         """
@@ -67,18 +69,10 @@ class ObjectModel:
             np.concatenate([getattr(look, f.name) for look in looks]) for f in fields(Detections)
         ]
         every = Detections(*columns)
-        best = np.full(len(self.names), -np.inf)
-        np.maximum.at(best, every.labels, every.logits)
         is_person = every.labels == self.person
-        if whole_image is None:
-            whole_image = np.full(len(self.names), _TYPICAL_WHOLE_IMAGE)
-        context = np.where(is_person, 0, np.minimum(whole_image[every.labels], 0))
-        gaps = every.logits - best[every.labels]
-        features = np.stack(
-            [every.logits, every.margins, context, gaps, is_person, np.ones(len(gaps))], axis=1
-        )
-
-        likely = np.flatnonzero(sigmoid((features * self.weights).sum(axis=1)) >= least)
+        own = np.stack([every.logits, every.margins, is_person, np.ones(len(is_person))], axis=1)
+        alone = own @ np.array(self.weights)
+        likely = np.flatnonzero(sigmoid(alone + _MOST_FROM_CLUES) >= least)
         kept = [np.empty(0, np.intp)]
         for label in np.unique(every.labels[likely]):
             rows = likely[every.labels[likely] == label]
@@ -87,22 +81,21 @@ class ObjectModel:
             duplicates = (overlap(boxes, boxes) > _SAME_OBJECT) | nested | nested.T
             kept.append(rows[suppress(every.logits[rows], duplicates)])
         chosen = np.concatenate(kept)
-        return Detections(*(column[chosen] for column in columns)), features[chosen]
+        clues = self.context.clues(every.boxes[chosen], every.labels[chosen], alone[chosen], glance)
+        # A person in an odd place is the one that matters.
+        clues[is_person[chosen], _FROM_CONTEXT:] = 0
+        return Detections(*(column[chosen] for column in columns)), np.hstack([own[chosen], clues])
 
-    def settle(
-        self, looks: Sequence[Detections], whole_image: Floats | None, threshold: float
-    ) -> Found:
-        """`whole_image` holds the image-text model's score for each label."""
+    def settle(self, looks: Sequence[Detections], glance: Glance | None, threshold: float) -> Found:
         least = float(np.clip(threshold, LEAST_PROBABILITY, _POSSIBLE))
-        detections, features = self.features(looks, whole_image, least)
-        found = Found(
-            detections.boxes, detections.labels, sigmoid(features @ np.array(self.weights))
-        )
-        found = found.where(np.argsort(-found.probabilities, kind="stable"))
-        return (
-            found
-            if self.animals is None
-            else self._one_label_a_box(found, self.animals, whole_image)
+        detections, features = self.features(looks, glance, least)
+        probabilities = sigmoid(features @ np.array([*self.weights, *self.clue_weights]))
+        found = Found(detections.boxes, detections.labels, probabilities)
+        found = found.where(best_first(probabilities)).where(np.sort(probabilities)[::-1] >= least)
+        if self.animals is None:
+            return found
+        return self._one_label_a_box(
+            found, self.animals, None if glance is None else glance.objects
         )
 
     def _one_label_a_box(

@@ -126,8 +126,8 @@ class PhotoDialogue:
     def _settle_objects(self) -> None:
         agenda, glance = self._agenda, self._glance
         assert agenda.objects is not None
-        whole_image, legible = (glance.objects, glance.legible) if glance else (None, 1.0)
-        found = agenda.objects.settle(self._detections, whole_image, agenda.object_threshold)
+        legible = glance.legible if glance else 1.0
+        found = agenda.objects.settle(self._detections, glance, agenda.object_threshold)
         self._found = found = Found(found.boxes, found.labels, found.probabilities * legible)
         if self._transcript:
             self._transcript.objects(agenda.ranked_objects(found, self._size))

@@ -72,6 +72,13 @@ def person_zoom(person: Box, size: Size) -> Box:
     )
 
 
+def object_zoom(box: Box, size: Size) -> Box:
+    """The box with a margin, and not so thin or small that the model makes nothing of it."""
+    start, end = np.array(box[:2]) * size, np.array(box[2:]) * size
+    reach = np.maximum(0.6 * (end - start), max(0.35 * (end - start).max(), 0.03 * min(size)))
+    return _window((start + end) / 2, reach, size)
+
+
 def hands_zoom(person: Box, size: Size) -> Box:
     """Hands at work are between the head and the hips."""
     start, end = np.array(person[:2]) * size, np.array(person[2:]) * size

@@ -27,16 +27,23 @@ class Transcript:
 
     def scene(self, model: SceneModel, glance: Glance) -> None:
         name = self._names.scenes.__getitem__
-        seen, after = (model.probabilities(glance, with_objects) for with_objects in (False, True))
+        seen, after = (
+            model.probabilities(glance, with_objects, False) for with_objects in (False, True)
+        )
         belief, gain = _leaders(seen, name), divergence_bits(seen, np.ones(len(seen)))
         self._add("Where is this?", _first(belief), IMAGE_TEXT, WHOLE_PHOTO, gain, belief)
         if len(belief) > 1 and model.object_weight:
             thing = self._names.default_objects[int(model.objects_seen(glance).argmax())]
-            leaders = best_first(seen, _BELIEFS_SHOWN)
-            fits = _leaders(softmax(model.by_objects(glance)[leaders]), lambda n: name(leaders[n]))
+            best = best_first(seen, _BELIEFS_SHOWN)
+            fits = _leaders(softmax(model.by_objects(glance)[best]), lambda at: name(best[at]))
             question = f"Which of these goes with what stands out, such as {thing}?"
             gain = divergence_bits(after, seen)
             self._add(question, fits[0], LANGUAGE, None, gain, _leaders(after, name))
+        if belief and model.collection is not None:
+            adapted = model.probabilities(glance)
+            leaders, gain = _leaders(adapted, name), divergence_bits(adapted, after)
+            question = "Which of these do the photos like it in the collection show?"
+            self._add(question, _first(leaders), IMAGE_TEXT, WHOLE_PHOTO, gain, leaders)
 
     def scene_zoom(self, offer: Offer, before: Floats, alone: Floats, after: Floats) -> None:
         beliefs = [

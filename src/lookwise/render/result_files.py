@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from lookwise.core.errors import UsageError
 from lookwise.core.results import Result
-from lookwise.runtime.files import atomic_path
+from lookwise.runtime.files import writing_text
 
 _CSV_COLUMNS = (
     "path", "kind", "label", "probability", "verb", "preposition", "object",
@@ -26,10 +26,7 @@ def write_results(results: Iterable[Result], path: str | os.PathLike[str]) -> No
     """Write `.jsonl`, `.csv`, or `.json` for COCO. An older file stays until this is whole."""
     path = Path(path)
     write = writer_for(path)
-    with (
-        atomic_path(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
+    with writing_text(path) as file:
         write(results, file)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -12,6 +13,9 @@ from rich.text import Text
 from lookwise.core.knowing import Evidence
 from lookwise.core.results import Action, DetectedObject, Figure, Ranked, Result, Step
 from lookwise.render.captions import caption
+
+if TYPE_CHECKING:
+    from lookwise.core.findings import Finding
 
 _ALSO_SHOWN = 0.05
 _BAR_WIDTH = 20
@@ -100,6 +104,28 @@ def show_figures(figures: Sequence[Figure]) -> RenderableType:
             table.add_row(Text(source), *cells)
         tables.append(table)
     return Group(*tables)
+
+
+def show_findings(findings: Sequence["Finding"]) -> RenderableType:
+    table = Table("Suspicion", "Image", "Annotation", "Why", "Would fit", box=box.SIMPLE_HEAD)
+    for finding in findings:
+        number = "none" if finding.annotation_id is None else str(finding.annotation_id)
+        table.add_row(
+            Text(percent(finding.suspicion), "bold red" if finding.suspicion >= 0.5 else ""),
+            *(
+                Text(printable(text), overflow="fold")
+                for text in (finding.file_name, number, finding.reason)
+            ),
+            Text(", ").join(_item(item.label, item.probability) for item in finding.suggestions),
+        )
+    return table
+
+
+def show_merges(merges: Sequence[tuple[str, str, str, int]]) -> RenderableType:
+    table = Table("Label", "Into", "Why", "Annotations", box=box.SIMPLE_HEAD)
+    for merge in merges:
+        table.add_row(*(Text(printable(str(cell))) for cell in merge))
+    return table
 
 
 def _item(label: str, probability: float, style: str = "") -> Text:

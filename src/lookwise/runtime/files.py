@@ -2,11 +2,14 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from platformdirs import user_cache_path
+
+from lookwise.core.errors import UsageError
 
 PACKAGE_DATA = Path(__file__).parent.parent / "data"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -36,3 +39,19 @@ def text_encoding(sample: bytes) -> str | None:
 
     match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
     return match.encoding if match else None
+
+
+@contextmanager
+def writing_text(path: Path) -> Iterator[IO[str]]:
+    """A UTF-8 file that replaces `path` only once it is whole."""
+    with (
+        atomic_path(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    """Links and other spellings of a path are seen through."""
+    if out.exists() and (same := next((p for p in inputs if p.exists() and out.samefile(p)), None)):
+        raise UsageError(f"{same} is an input, and would be overwritten. Write to another place.")

@@ -19,7 +19,7 @@ def read_labels(source: LabelList) -> list[Label]:
     if isinstance(source, str) and not _names_a_file(source):
         return parse_labels(source.split(","))
     if isinstance(source, str | os.PathLike):
-        return parse_labels(_lines(Path(source)))
+        return parse_labels(label_lines(Path(source)))
     return parse_labels(source)
 
 
@@ -38,7 +38,7 @@ def _names_a_file(text: str) -> bool:
     return exists or is_path or text.lower().endswith(_FILE_SUFFIXES)
 
 
-def _lines(path: Path) -> list[str]:
+def label_lines(path: Path) -> list[str]:
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_LABEL_FILE + 1)

@@ -38,6 +38,11 @@ def open_text(path: Path, error_type: type[LookwiseError]) -> Iterator[IO[str]]:
         ) from error
 
 
+def read_text(path: Path, error_type: type[LookwiseError]) -> str:
+    with open_text(path, error_type) as file:
+        return file.read()
+
+
 @contextmanager
 def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:

@@ -41,6 +41,10 @@ def uses_gpu() -> bool:
     return best_device().type != "cpu"
 
 
+def batch_size() -> int:
+    return 64 if uses_gpu() else 4 * core_count()
+
+
 @cache
 def _may_have_gpu() -> bool:
     drivers = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")

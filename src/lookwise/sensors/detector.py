@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookwise.core.arrays import Floats
-from lookwise.core.boxes import Box, area, from_region
+from lookwise.core.boxes import Box, area, from_region, overlap
 from lookwise.core.errors import SensorError
 from lookwise.core.looks import Detections, Look
 from lookwise.media.photos import Photo
@@ -13,6 +13,7 @@ from lookwise.sensors.owlvit import OwlVit, Proposals
 
 # What is below either of these has a probability of under 1% whatever else is known.
 _LEAST_LOGIT, _LEAST_MARGIN = -5.0, -4.5
+_NEAREST, _MISFIT = 8, 15.0
 
 
 class DetectorSensor:
@@ -20,7 +21,7 @@ class DetectorSensor:
         self, model: OwlVit, queries: Floats, labels: Sequence[int], defaults: Floats
     ) -> None:
         """`queries` are unit vectors for `labels`. The `defaults` compete for every box."""
-        self._model = model
+        self.model = model
         self._labels = np.array(labels)
         self._vectors = (
             queries if np.array_equal(queries, defaults) else np.concatenate([queries, defaults])
@@ -28,18 +29,25 @@ class DetectorSensor:
         self._default_count = len(defaults)
 
     def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Detections]:
-        proposals = self._model.propose([photo.crop(look.region) for photo, look in views])
+        proposals = self.model.propose([photo.crop(look.region) for photo, look in views])
         return [
             self.detect(found, look.region)
             for found, (_, look) in zip(proposals, views, strict=True)
         ]
 
+    def logits_on(self, proposals: Proposals, boxes: Floats) -> Floats:
+        """(boxes, labels): each label's best logit among the proposals that lie on the box."""
+        logits = proposals.logits(self._vectors[: len(self._labels)])
+        overlaps = overlap(boxes, proposals.boxes)
+        misfit = _MISFIT * np.minimum(overlaps - 0.8 * overlaps.max(axis=1, keepdims=True), 0)
+        nearest = np.argsort(-overlaps, axis=1)[:, :_NEAREST]
+        by_query = (logits[nearest] + np.take_along_axis(misfit, nearest, 1)[..., None]).max(axis=1)
+        return np.maximum.reduceat(by_query, np.unique(self._labels, return_index=True)[1], axis=1)
+
     def detect(self, proposals: Proposals, region: Box) -> Detections:
         logits = proposals.logits(self._vectors)
         if not np.isfinite(logits).all():
-            raise SensorError(
-                f"{self._model.checkpoint.name} gave NaN. Try LOOKWISE_DTYPE=float32."
-            )
+            raise SensorError(f"{self.model.checkpoint.name} gave NaN. Try LOOKWISE_DTYPE=float32.")
         asked = logits[:, : len(self._labels)]
         margins = np.minimum(
             asked - logits[:, -self._default_count :].max(axis=1, keepdims=True), 0

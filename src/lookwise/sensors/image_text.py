@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 from lookwise.core.arrays import Floats, Indices, log_sum_exp, sigmoid, softmax, unit_length
 from lookwise.core.calibration import PersonWeights
@@ -88,7 +89,11 @@ class ImageTextSensor:
             )
 
     def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Glance]:
-        images = [photo.crop(look.region) for photo, look in views]
+        return self.look_at([photo.crop(look.region) for photo, look in views])
+
+    def look_at(self, images: Sequence[Image.Image]) -> list[Glance]:
+        if not images:
+            return []
         embeddings = self._model.embed_images(images)
         if not np.isfinite(embeddings).all():
             raise SensorError(
@@ -119,6 +124,7 @@ class ImageTextSensor:
             person=float(np.dot(self._person, np.array(contrasts))),
             posing=float(posing - busy),
             legible=0.0 if is_flat else float(sigmoid(2 * something)),
+            embedding=embedding,
         )
 
     def _phrase_scores(self, embedding: Floats, total: float, actions: Indices) -> Floats:

@@ -8,17 +8,16 @@ import numpy as np
 
 from lookwise.core.arrays import Floats, Indices
 from lookwise.core.calibration import SalienceWeights
-from lookwise.core.english import singulars
 from lookwise.core.errors import UsageError
 from lookwise.core.knowing import KnowledgeSource, Labels, Role
 from lookwise.core.labels import Label, Phrase
-from lookwise.core.words import PEOPLE
 from lookwise.knowledge.phrasing import Phrasing
 from lookwise.knowledge.vocabularies import (
     default_actions,
     default_labels,
     default_objects,
     default_verbs,
+    is_person,
     is_used,
 )
 from lookwise.reasoning.actions import NO_OBJECT
@@ -125,9 +124,7 @@ def _with_default_verbs(objects: Labels | None, phrasing: Phrasing) -> ComposedA
     for index, thing in enumerate(things):
         entry = default_objects()[index] if objects is None else phrasing.entry(thing)
         if entry is None:
-            head = thing.name.split()[-1]
-            is_person = not (PEOPLE | {"baby", "toddler"}).isdisjoint([head, *singulars(head)])
-            rows += [(verb, index, None) for verb in (gentle if is_person else general)]
+            rows += [(verb, index, None) for verb in (gentle if is_person(thing) else general)]
         else:
             rows += [
                 (verb_index[action.full_verb], index, action)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import compress
 from numbers import Real
 from pathlib import Path
@@ -15,11 +14,11 @@ from lookwise.core.errors import UsageError
 from lookwise.core.knowing import Evidence, KnowledgeSource, Labels, Relation, Role
 from lookwise.core.labels import Label, LabelledImage, parse_labels
 from lookwise.core.results import Ranked
+from lookwise.knowledge.adapted import Adapted
 from lookwise.knowledge.image_counts import ImageCounts, count_images
 from lookwise.knowledge.mined import Mined
-from lookwise.knowledge.overlay import Overlay
-from lookwise.knowledge.pack import DEFAULT_PACK, Pack, write_pack
-from lookwise.knowledge.sources import open_source
+from lookwise.knowledge.pack import Pack, write_pack
+from lookwise.knowledge.sources import open_packs, stacked
 from lookwise.knowledge.vocabularies import default_scenes, is_used, meaning, spelling
 from lookwise.reasoning import context
 from lookwise.runtime.label_lists import LabelList, read_candidates, read_labels
@@ -62,8 +61,8 @@ class Knowledge:
         `prior` names one source in them, such as "typedm", in place of the blend of all.
         """
         paths = [pack] if isinstance(pack, str | os.PathLike) else list(pack or ())
-        packs = [Pack(DEFAULT_PACK if path == "default" else path) for path in paths or ["default"]]
-        return cls(reduce(Overlay, [open_source(each, prior) for each in packs]), packs)
+        packs = open_packs(paths)
+        return cls(stacked(packs, prior), packs)
 
     @classmethod
     def from_images(
@@ -77,7 +76,15 @@ class Knowledge:
 
     def with_images(self, images: Iterable[LabelledImage]) -> "Knowledge":
         """This knowledge, moved towards the images' objects, scenes and heights of boxes."""
-        return Knowledge(Overlay(self.source, ImageCounts(count_images(images))), self.packs)
+        return Knowledge(Adapted(self.source, ImageCounts(count_images(images))), self.packs)
+
+    @property
+    def collection(self) -> tuple[str, Floats] | None:
+        """The embeddings of the photos that `adapt` was given, with their model's name."""
+        pack = next((pack for pack in reversed(self.packs) if "photos" in pack), None)
+        return (
+            (pack.metadata["model"], pack["photos"]["vectors"].astype(np.float32)) if pack else None
+        )
 
     def verbs(
         self,
@@ -162,9 +169,10 @@ class Knowledge:
     def topics(self, pairs: str = "noun_noun", words: int = 8) -> list[Topic]:
         """The top pack's R-LDA topics for "noun_noun", "verb_noun" or "verb_object" pairs."""
         section = f"rlda/{pairs.replace('-', '_')}"
-        if not self.packs or section not in self.packs[-1]:
+        texts = [pack for pack in self.packs if "lexicon" in pack]
+        if not texts or section not in texts[-1]:
             raise UsageError(f"This pack has no R-LDA topics of {pairs} pairs.")
-        mined = Mined(self.packs[-1])
+        mined = Mined(texts[-1])
         model, names = mined.topics(section), mined.lexicon.names
         return [
             Topic(
@@ -215,6 +223,14 @@ class Knowledge:
             evidence = [found for pair in pairs for found in self.source.evidence(*pair)]
             answers.append(Answer(candidates[index].text, float(probabilities[index]), evidence))
         return answers
+
+
+def as_knowledge(given: Knowledge | PackPaths | None, prior: str | None) -> Knowledge:
+    if not isinstance(given, Knowledge):
+        return Knowledge.load(given, prior)
+    if prior is not None:
+        raise UsageError("With a loaded Knowledge, give `prior` to Knowledge.load.")
+    return given
 
 
 def _at_most_one(text: str | None) -> list[Label]:

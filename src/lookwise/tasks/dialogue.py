@@ -17,9 +17,7 @@ from lookwise.core.knowing import KnowledgeSource, Role
 from lookwise.core.labels import Label
 from lookwise.core.looks import OBJECT, Look
 from lookwise.core.results import Ranked
-from lookwise.knowledge.mined import Mined
-from lookwise.knowledge.pack import Pack
-from lookwise.knowledge.phrasing import Phrasing
+from lookwise.knowledge.phrasing import default_phrasing
 from lookwise.knowledge.vocabularies import meaning, spelling
 from lookwise.reasoning.driver import run_dialogues
 from lookwise.reasoning.information import divergence_bits
@@ -130,7 +128,7 @@ class Dialogue:
         assert look.about is not None
         label, bits = self._objects[look.about], float(self._search.gains[look.about])
         return Question(
-            label.text, is_there(_phrasing().noun_phrase(label)), look.region, round(bits, 3)
+            label.text, is_there(default_phrasing().noun_phrase(label)), look.region, round(bits, 3)
         )
 
     def _number(self, text: str) -> int:
@@ -201,11 +199,6 @@ def default_sensor() -> SensorModel:
 @cache
 def _default_knowledge() -> Knowledge:
     return Knowledge.load()
-
-
-@cache
-def _phrasing() -> Phrasing:
-    return Phrasing(Mined(Pack()))
 
 
 @lru_cache(maxsize=4)

@@ -22,16 +22,16 @@ from lookwise.reasoning.driver import run_dialogues
 from lookwise.reasoning.photo_dialogue import PhotoDialogue
 from lookwise.runtime.executors import core_count, map_ahead, one_blas_thread
 from lookwise.runtime.label_lists import LabelList, read_candidates
-from lookwise.sensors.checkpoints import uses_gpu
+from lookwise.sensors.checkpoints import batch_size
 from lookwise.sensors.recorded import Recorded
 from lookwise.sensors.siglip import DEFAULT_MODEL
-from lookwise.tasks.ask import Knowledge, PackPaths
+from lookwise.tasks.ask import Knowledge, PackPaths, as_knowledge
 from lookwise.tasks.fitted import load_calibration
 from lookwise.tasks.see_setup import Lists, Setup
 
 KINDS = ("scenes", "objects", "actions")
 # The pixels that a photo's short side keeps when it is decoded, with and without the detector.
-_DETECTOR_SIDE, _WHOLE_IMAGE_SIDE = 720, 360
+_DETECTOR_SIDE, WHOLE_IMAGE_SIDE = 720, 360
 _EVERY_BOX, _BUDGET_FOR_DETECTOR = 10**6, 4
 
 
@@ -79,7 +79,7 @@ class Eye:
         return Recorded(result, [name for at in objects.sought if (name := objects.names[at])])
 
     def _read(self, source: PhotoSource) -> Photo:
-        return read_photo(source, _DETECTOR_SIDE if self.agenda.objects else _WHOLE_IMAGE_SIDE)
+        return read_photo(source, _DETECTOR_SIDE if self.agenda.objects else WHOLE_IMAGE_SIDE)
 
     def _try_reading(self, source: PhotoSource) -> tuple[str | None, Photo | Failure]:
         try:
@@ -139,10 +139,7 @@ def load(
             if labels is not None
         }
     )
-    if not isinstance(knowledge, Knowledge):
-        knowledge = Knowledge.load(knowledge, prior)
-    elif prior is not None:
-        raise UsageError("With a loaded Knowledge, give `prior` to Knowledge.load.")
+    knowledge = as_knowledge(knowledge, prior)
     calibration = load_calibration()
     if weights is not None:
         calibration = replace(
@@ -156,14 +153,18 @@ def load(
     built = [*kinds, *["objects"] * may_detect]
     name = os.fspath(model or DEFAULT_MODEL)
     setup = Setup(lists, built, name, knowledge.source, calibration, progress)
-    parts = (setup.scenes, setup.objects, setup.actions, setup.names)
+    image_text, scene_model = setup.image_text_sensor(), setup.scenes
+    if scene_model and (collection := knowledge.collection):
+        if collection[0] != name:
+            raise UsageError(f"This pack was adapted with the model {collection[0]}, not {name}.")
+        scene_model = scene_model.adapted_to(list(map(image_text.glance, collection[1])))
+    parts = (scene_model, setup.objects, setup.actions, setup.names)
     agenda = Agenda(*parts, "objects" in kinds, budget, top, threshold, explain)
-    sensors: dict[str, Sensor[Photo]] = {IMAGE_TEXT: setup.image_text_sensor()}
+    sensors: dict[str, Sensor[Photo]] = {IMAGE_TEXT: image_text}
     if setup.objects:
         sensors[DETECTOR] = setup.detector_sensor()
     patterns = [exclude] if isinstance(exclude, str) else list(exclude)
-    batch_size = 64 if uses_gpu() else 4 * core_count()
-    return Eye(agenda, sensors, batch_size, patterns)
+    return Eye(agenda, sensors, batch_size(), patterns)
 
 
 def _kinds(only: str | Iterable[str] | None) -> list[str]:

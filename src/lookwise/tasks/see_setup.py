@@ -13,9 +13,7 @@ from lookwise.core.heights import CENTRES
 from lookwise.core.knowing import KnowledgeSource, Labels, Relation, Role
 from lookwise.core.labels import Label
 from lookwise.core.progress import Progress
-from lookwise.knowledge.mined import Mined
-from lookwise.knowledge.pack import Pack
-from lookwise.knowledge.phrasing import Phrasing
+from lookwise.knowledge.phrasing import default_phrasing
 from lookwise.knowledge.vocabularies import (
     default_actions,
     default_labels,
@@ -24,6 +22,7 @@ from lookwise.knowledge.vocabularies import (
 )
 from lookwise.reasoning.actions import ActionKnowledge, ActionModel
 from lookwise.reasoning.agenda import Names
+from lookwise.reasoning.box_clues import BoxContext
 from lookwise.reasoning.objects import ObjectModel
 from lookwise.reasoning.scenes import SceneModel
 from lookwise.sensors import prompts
@@ -84,12 +83,9 @@ class Setup:
     ) -> None:
         self.calibration = calibration
         self._lists, self._kinds, self._source, self._progress = lists, kinds, source, progress
+        self._phrasing = default_phrasing()
         self.siglip = Siglip(model)
         self._store = PromptStore(self.siglip, progress)
-
-    @cached_property
-    def _phrasing(self) -> Phrasing:
-        return Phrasing(Mined(Pack()))
 
     @cached_property
     def _objects(self) -> Labels:
@@ -205,11 +201,14 @@ class Setup:
         if "objects" not in self._kinds:
             return None
         names = [*(thing.text for thing in self._objects), None][: len(self._object_phrases)]
-        person, weights = self._object_phrases.index("a person"), self.calibration.boxes
+        labels = [*self._objects, Label.parse("person")][: len(names)]
+        context = BoxContext.ask(self._source, labels, default_labels(Role.SCENE))
+        fitted, person = self.calibration, self._object_phrases.index("a person")
+        parts = (names, person, fitted.boxes, fitted.box_clues, context)
         if self._lists.objects is not None:
-            return ObjectModel(names, person, weights, np.arange(len(names)))
+            return ObjectModel(*parts, np.arange(len(names)))
         animals = np.array([thing.category == "animal" for thing in default_objects()])
-        return ObjectModel(names, person, weights, np.array(default_queries()[0]), animals)
+        return ObjectModel(*parts, np.array(default_queries()[0]), animals)
 
     def image_text_sensor(self) -> ImageTextSensor:
         actions = self.actions
