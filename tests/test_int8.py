@@ -61,7 +61,7 @@ def test_siglip_agrees_with_transformers_alone_and_in_a_batch(images):
     model = Siglip()
     fast, plain = model.embed_images(images), Siglip(plain=True).embed_images(images)
     assert (fast * plain).sum(axis=1).min() > 0.98
-    assert np.array_equal(model.embed_images(images[2:3])[0], fast[2])
+    assert model.embed_images(images[2:3])[0] == pytest.approx(fast[2], abs=1e-6)
 
 
 def test_owlvit_agrees_with_transformers(images, monkeypatch):

@@ -293,10 +293,10 @@ def test_own_objects_keep_the_other_actions_and_can_be_explained(photos):
 
 
 def test_a_photo_answers_a_dialogue(photos):
-    things = ["saucer", "cat", "car", "spoon", "bed"]
+    things = ["saucer", "bed", "car", "spoon", "boat"]
     sensor = lookwise.load(only="objects", objects=things[:-1]).sensor(photos["coffee"])
     assert sensor("saucer").score > 0.5 > sensor("car").score
-    assert sensor("bed") is None
+    assert sensor("boat") is None
     dialogue = lookwise.Dialogue(scenes="street,cafe,bedroom", objects=things)
     assert dialogue.run(sensor)[0].label == "cafe"
 

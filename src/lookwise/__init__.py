@@ -23,6 +23,7 @@ from lookwise.core.results import Action, DetectedObject, Ranked, Result, Step
 
 if TYPE_CHECKING:
     from lookwise.core.findings import Finding
+    from lookwise.core.video_results import Segment, VideoResult
     from lookwise.datasets.annotations import Annotations
     from lookwise.datasets.supervision import from_supervision, to_supervision
     from lookwise.evaluation.experiments import evaluate
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from lookwise.render.dialogue_pictures import draw_dialogue
     from lookwise.render.pictures import draw
     from lookwise.render.result_files import write_results
+    from lookwise.render.video_pictures import draw_video
+    from lookwise.render.videos import write_videos
     from lookwise.sensors.recorded import Recorded
     from lookwise.tasks.adapt import adapt
     from lookwise.tasks.ask import Knowledge
@@ -41,6 +44,8 @@ if TYPE_CHECKING:
     from lookwise.tasks.mine import mine
     from lookwise.tasks.rescore import rescore
     from lookwise.tasks.see import Eye, load
+    from lookwise.tasks.teach import teach
+    from lookwise.tasks.watch import Watcher, load_watcher, watch
 
 # Each name's module, and the extra that it needs.
 _HOMES = {
@@ -52,22 +57,30 @@ _HOMES = {
     "Knowledge": ("tasks.ask", None),
     "Question": ("tasks.dialogue", None),
     "Recorded": ("sensors.recorded", None),
+    "Segment": ("core.video_results", None),
+    "VideoResult": ("core.video_results", None),
+    "Watcher": ("tasks.watch", None),
     "adapt": ("tasks.adapt", None),
     "audit": ("tasks.audit", None),
     "caption": ("render.captions", None),
     "draw": ("render.pictures", None),
     "draw_dialogue": ("render.dialogue_pictures", None),
+    "draw_video": ("render.video_pictures", None),
     "evaluate": ("evaluation.experiments", "evaluate"),
     "from_supervision": ("datasets.supervision", None),
     "labels": ("tasks.datasets", None),
     "load": ("tasks.see", None),
+    "load_watcher": ("tasks.watch", None),
     "mine": ("tasks.mine", "mine"),
     "open_dataset": ("tasks.datasets", None),
     "rescore": ("tasks.rescore", None),
     "sample_photos": ("media.sample", None),
+    "teach": ("tasks.teach", None),
     "to_supervision": ("datasets.supervision", None),
+    "watch": ("tasks.watch", None),
     "write_audit": ("tasks.audit_files", None),
     "write_results": ("render.result_files", None),
+    "write_videos": ("render.videos", None),
 }
 
 __all__ = [
@@ -89,28 +102,36 @@ __all__ = [
     "Ranked",
     "Recorded",
     "Result",
+    "Segment",
     "SensorError",
     "SensorModel",
     "SetupError",
     "Sighting",
     "Step",
     "UsageError",
+    "VideoResult",
+    "Watcher",
     "adapt",
     "audit",
     "caption",
     "draw",
     "draw_dialogue",
+    "draw_video",
     "evaluate",
     "from_supervision",
     "labels",
     "load",
+    "load_watcher",
     "mine",
     "open_dataset",
     "rescore",
     "sample_photos",
+    "teach",
     "to_supervision",
+    "watch",
     "write_audit",
     "write_results",
+    "write_videos",
 ]
 
 

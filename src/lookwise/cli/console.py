@@ -33,7 +33,7 @@ PriorOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 LIST_HELP = "L is a comma-separated list, or a file with a label on each line."
-_SECONDS_BETWEEN_LOG_LINES = 20
+_SECONDS_BETWEEN_LOG_LINES, _FAILURES_SHOWN = 20, 10
 
 
 @cache
@@ -52,6 +52,14 @@ def show(renderable: RenderableType) -> None:
 
 def say(message: str, style: str = "", end: str = "\n") -> None:
     Console(stderr=True).print(Text(printable(message), style), soft_wrap=True, end=end)
+
+
+def finish(unread: list[str]) -> None:
+    for message in unread[:_FAILURES_SHOWN]:
+        say(message, "red")
+    if unread:
+        say(f"Files that could not be read: {len(unread):,}.", "red")
+    raise typer.Exit(1 if unread else 0)
 
 
 @contextmanager
@@ -91,10 +99,11 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def _log_lines() -> Progress:
-    last = monotonic()
+    last: float | None = None
 
     def report(stage: str, done: int, total: int | None) -> None:
         nonlocal last
+        last = last or monotonic()
         if monotonic() - last > _SECONDS_BETWEEN_LOG_LINES:
             last = monotonic()
             say(f"{stage}: {done:,}" + (f" of {total:,}" if total else ""))

@@ -8,25 +8,24 @@ from typing import Annotated
 import typer
 
 import lookwise
-from lookwise.cli.console import JsonOption, KnowledgeOption, PriorOption, progress_bar, say, show
+from lookwise.cli.console import (
+    JsonOption,
+    KnowledgeOption,
+    PriorOption,
+    finish,
+    progress_bar,
+    say,
+    show,
+)
 from lookwise.render.terminal import show_findings, show_merges
 from lookwise.runtime.files import refuse_overwriting
 
 _FORMATS = "COCO, YOLO, Pascal VOC, LabelMe, CVAT, Open Images, JSON Lines or class folders."
-_FAILURES_SHOWN = 10
 
 Dataset = Annotated[Path, typer.Argument(metavar="DATASET", help=_FORMATS)]
 MappingOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Labels to merge, as `lookwise labels` writes.")
 ]
-
-
-def _finish(unread: list[str]) -> None:
-    for message in unread[:_FAILURES_SHOWN]:
-        say(message, "red")
-    if unread:
-        say(f"Photos that could not be looked at: {len(unread):,}.", "red")
-    raise typer.Exit(1 if unread else 0)
 
 
 def audit(
@@ -75,7 +74,7 @@ def audit(
     say("; ".join([counts, *(f"wrote {path}" for path in written)]) + ".")
     if not found.has_context and not found.images:
         say("No image has two different labels, so context says nothing. Try --images.", "yellow")
-    _finish(found.unread)
+    finish(found.unread)
 
 
 def rescore(
@@ -113,7 +112,7 @@ def rescore(
             progress=progress,
         )
     say(f"Rescored {len(revised.scores):,} detections; wrote {out}.")
-    _finish(revised.unread)
+    finish(revised.unread)
 
 
 def adapt(
@@ -135,7 +134,7 @@ def adapt(
         )
     what = f"{used.labelled:,} labelled images" if used.labelled else f"{used.unlabelled:,} photos"
     say(f"Learnt from {what}. Use it with --knowledge {out}.")
-    _finish(used.unread)
+    finish(used.unread)
 
 
 def labels(

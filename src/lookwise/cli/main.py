@@ -12,6 +12,7 @@ from lookwise.cli.console import say
 from lookwise.cli.evaluate import evaluate
 from lookwise.cli.mine import mine
 from lookwise.cli.see import see
+from lookwise.cli.watch import teach, watch
 from lookwise.core.errors import LookwiseError, UsageError
 
 app = typer.Typer(
@@ -21,9 +22,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(see)
+app.command()(watch)
 app.add_typer(ask.app, name="ask")
 app.command()(mine)
-for command in (datasets.audit, datasets.rescore, datasets.adapt, datasets.labels):
+for command in (datasets.audit, datasets.rescore, datasets.adapt, datasets.labels, teach):
     app.command()(command)
 app.command()(evaluate)
 

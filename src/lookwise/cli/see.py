@@ -1,34 +1,17 @@
 """`lookwise see`."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import lookwise
-from lookwise.cli.console import (
-    JsonOption,
-    KnowledgeOption,
-    PriorOption,
-    progress_bar,
-    say,
-    show,
-)
+from lookwise.cli import options
+from lookwise.cli.console import JsonOption, KnowledgeOption, PriorOption, progress_bar
+from lookwise.cli.runs import Run
 from lookwise.core.errors import UsageError
-from lookwise.core.progress import Progress
-from lookwise.core.results import Result
-from lookwise.render.result_files import json_line, write_results, writer_for
+from lookwise.render.result_files import write_results, writer_for
 from lookwise.render.terminal import show_result
-
-
-def _list_option(help: str) -> Any:
-    return typer.Option(metavar="L", help=help, rich_help_panel="Labels")
-
-
-def _output_option(*names: str, **settings: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Output", **settings)
 
 
 def see(
@@ -45,41 +28,17 @@ def see(
             help="Some of scenes,objects,actions. Without objects it is far faster.",
         ),
     ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GLOB", help="Skip what matches, inside folders. Repeatable."),
-    ] = None,
-    scenes: Annotated[str | None, _list_option("Scenes to choose among.")] = None,
-    objects: Annotated[str | None, _list_option("Objects to look for.")] = None,
-    verbs: Annotated[str | None, _list_option("Verbs to pair with the objects.")] = None,
-    actions: Annotated[
-        str | None, _list_option('Whole actions to choose among, such as "riding a bike".')
-    ] = None,
-    top: Annotated[
-        int | None,
-        _output_option(
-            min=1,
-            metavar="N",
-            help="Keep the N best. Default: 5 scenes, 5 actions a person, 100 objects.",
-        ),
-    ] = None,
-    threshold: Annotated[
-        float | None,
-        _output_option(
-            min=0,
-            max=1,
-            metavar="P",
-            help="Hide what is less probable. Default: 0.5 for objects, 0 for the rest.",
-        ),
-    ] = None,
-    explain: Annotated[
-        bool, _output_option("--explain", help="Show the questions that were asked.")
-    ] = False,
-    draw: Annotated[
-        Path | None, _output_option(metavar="DIR", help="Save annotated pictures here.")
-    ] = None,
+    exclude: options.Exclude = None,
+    scenes: options.Scenes = None,
+    objects: options.Objects = None,
+    verbs: options.Verbs = None,
+    actions: options.Actions = None,
+    top: options.Top = None,
+    threshold: options.Threshold = None,
+    explain: options.Explain = False,
+    draw: options.Draw = None,
     out: Annotated[
-        Path | None, _output_option(metavar="FILE", help="Write .jsonl, .csv, or .json for COCO.")
+        Path | None, options.output(metavar="FILE", help="Write .jsonl, .csv, or .json for COCO.")
     ] = None,
     as_json: JsonOption = False,
     budget: Annotated[
@@ -90,10 +49,7 @@ def see(
             help="The most looks a photo may get. More buy closer looks where it is unsure.",
         ),
     ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Another SigLIP checkpoint, by name or folder."),
-    ] = None,
+    model: options.Model = None,
     knowledge: KnowledgeOption = None,
     prior: PriorOption = None,
 ) -> None:
@@ -103,36 +59,14 @@ def see(
     """
     # Imported here, so that the other commands start without Pillow.
     from lookwise.media.folders import expand_folders
-    from lookwise.render.drawing_folder import DrawingFolder
 
     given = [*(paths or ()), *map(str, lookwise.sample_photos() if sample else ())]
     if not given:
         raise UsageError("Give a photo or a folder, or try --sample.")
     if out:
         writer_for(out)
-    drawings = DrawingFolder(draw) if draw else None
     photos = list(expand_folders(given, exclude or ()))
-    if not photos:
-        say(f"No photo was found in {', '.join(given)}.", "red")
-        raise typer.Exit(1)
-    failures = 0
-
-    def reported(results: Iterable[Result], progress: Progress) -> Iterator[Result]:
-        nonlocal failures
-        for done, result in enumerate(results, 1):
-            if result.error:
-                failures += 1
-                say(result.error.message, "red")
-            elif drawings:
-                drawings.save(result)
-            if as_json:
-                print(json_line(result), flush=True)
-            elif not (result.error or out):
-                show(show_result(result, show_all=top is not None or threshold is not None))
-            if len(photos) > 1:
-                progress("Photos", done, len(photos))
-            yield result
-
+    run = Run("photo", given, len(photos), out, draw, as_json)
     with progress_bar() as progress:
         eye = lookwise.load(
             scenes=scenes,
@@ -149,12 +83,6 @@ def see(
             prior=prior,
             progress=progress,
         )
-        results = reported(eye.see_all(photos), progress)
-        if out:
-            write_results(results, out)
-        else:
-            deque(results, maxlen=0)
-    if out or draw or failures:
-        done = f"{len(photos) - failures:,} of {len(photos):,} done"
-        say("; ".join([done, *(f"wrote {place}" for place in (out, draw) if place)]) + ".")
-    raise typer.Exit(1 if failures else 0)
+        show_all = top is not None or threshold is not None
+        run.report(eye.see_all(photos), lambda r: show_result(r, show_all), write_results, progress)
+    run.finish()

@@ -10,7 +10,8 @@ import numpy as np
 from lookwise.core.arrays import Floats, Indices, normalized
 from lookwise.core.boxes import WHOLE_PHOTO, Box
 
-IMAGE_TEXT, DETECTOR, LANGUAGE, OBJECT = "image-text", "detector", "language", "object"
+IMAGE_TEXT, DETECTOR, LANGUAGE = "image-text", "detector", "language"
+OBJECT, CLIP = "object", "clip"
 
 Subject_contra = TypeVar("Subject_contra", contravariant=True)
 

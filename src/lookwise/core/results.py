@@ -90,9 +90,7 @@ class Result:
         return LabelledImage(scene, list(dict.fromkeys(o.label for o in found)), heights=heights)
 
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self, dict_factory=_as_json)
-        error = fields.pop("error")
-        return {"schema": SCHEMA, **({"path": self.path, "error": error} if error else fields)}
+        return as_record(self)
 
 
 @dataclass(frozen=True)
@@ -107,6 +105,12 @@ class Figure:
     low: float
     high: float
     size: int
+
+
+def as_record(result: Any) -> dict[str, Any]:
+    fields = asdict(result, dict_factory=_as_json)
+    error = fields.pop("error")
+    return {"schema": SCHEMA, **({"path": result.path, "error": error} if error else fields)}
 
 
 def _as_json(items: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -151,4 +151,4 @@ def build_embeddings(progress: Progress) -> None:
     write_layer_inputs(Siglip())
     write_layer_inputs(OwlVit())
     _, queries = default_queries()
-    PromptStore(OwlVit(), progress, use_shipped=False).write(queries)
+    PromptStore(OwlVit(), progress, use_shipped=False).write([*queries, prompts.HAND])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from lookwise.core.errors import UsageError
+from lookwise.core.errors import PackError, UsageError
 from lookwise.core.knowing import KnowledgeSource
 from lookwise.knowledge.adapted import Adapted
 from lookwise.knowledge.blend import Blend, Mixture
@@ -23,6 +23,8 @@ def source_names(pack: Pack) -> list[str]:
 def open_packs(paths: Sequence[str | os.PathLike[str]]) -> list[Pack]:
     """A pack from `adapt` that comes first brings the packs that it was made over."""
     packs = [Pack(DEFAULT_PACK if path == "default" else path) for path in paths or ["default"]]
+    if wrong := next((pack for pack in packs if "sources" not in pack.metadata), None):
+        raise PackError(f"{wrong.path} holds taught sensors, not knowledge: pass it as --sensors.")
     below = packs[0].metadata.get("over", ())
     return [Pack(DEFAULT_PACK if path == "default" else path) for path in below] + packs
 

@@ -1,7 +1,7 @@
 """Find the photos in folders: once each, in a stable order, without the clutter around them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from PIL import Image
@@ -23,21 +23,25 @@ _SYSTEM_FOLDERS = frozenset(
 
 
 def expand_folders(
-    sources: Iterable[PhotoSource], exclude: Sequence[str] = ()
+    sources: Iterable[PhotoSource],
+    exclude: Sequence[str] = (),
+    is_wanted: Callable[[str], bool] | None = None,
 ) -> Iterator[PhotoSource]:
     """Replace each folder by its photos. A file that is named outright is always kept."""
     visited: set[str] = set()
     for source in sources:
         path = source_path(source)
         if path is not None and os.path.isdir(path):
-            yield from _walk(path, exclude, visited)
+            yield from _walk(path, exclude, visited, is_wanted or _is_photo)
         else:
             if path is not None:
                 visited.add(os.path.realpath(path))
             yield source
 
 
-def _walk(root: str, exclude: Sequence[str], visited: set[str]) -> Iterator[str]:
+def _walk(
+    root: str, exclude: Sequence[str], visited: set[str], is_wanted: Callable[[str], bool]
+) -> Iterator[str]:
     # Links wait until the end, so that a photo is reported under its own name.
     pending, links = [root], list[str]()
     while pending or links:
@@ -47,7 +51,7 @@ def _walk(root: str, exclude: Sequence[str], visited: set[str]) -> Iterator[str]
             continue
         visited.add(real_path)
         if not os.path.isdir(path):
-            if _is_photo(path):
+            if is_wanted(path):
                 yield path
             continue
         try:

@@ -1,10 +1,14 @@
 """Where `--draw` puts its pictures."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
+
+from PIL import Image
 
 from lookwise.core.errors import UsageError
 from lookwise.core.results import Result
+from lookwise.core.video_results import VideoResult
 from lookwise.media.folders import DRAWING_SUFFIX
 from lookwise.render.dialogue_pictures import draw_dialogue
 from lookwise.render.pictures import draw
@@ -25,15 +29,24 @@ class DrawingFolder:
             raise UsageError(f"{folder} is a file, and drawings need a folder.")
         self._used: set[str] = set()
 
-    def save(self, result: Result) -> None:
+    def save(self, result: Result | VideoResult) -> None:
         stem = name = Path(result.path or "image").stem[:60]
         copies = 1
         while name.casefold() in self._used or name.casefold().endswith(_DIALOGUE):
             copies += 1
             name = f"{stem}-{copies}"
         self._used.add(name.casefold())
-        for part, painter in (("", draw), (_DIALOGUE, draw_dialogue))[
-            : 2 if result.dialogue else 1
-        ]:
+        for part, picture in _pictures(result):
             with atomic_path(self._folder / f"{name}{part}{DRAWING_SUFFIX}") as temporary:
-                painter(result).save(temporary, quality=90)
+                picture.save(temporary, quality=90)
+
+
+def _pictures(result: Result | VideoResult) -> Iterator[tuple[str, Image.Image]]:
+    if isinstance(result, VideoResult):
+        from lookwise.render.video_pictures import draw_video
+
+        yield "", draw_video(result)
+        return
+    yield "", draw(result)
+    if result.dialogue:
+        yield _DIALOGUE, draw_dialogue(result)

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from lookwise.core.errors import UsageError
 from lookwise.core.results import Result
+from lookwise.core.video_results import VideoResult
 from lookwise.runtime.files import writing_text
 
 _CSV_COLUMNS = (
@@ -18,7 +19,7 @@ _CSV_COLUMNS = (
 )  # fmt: skip
 
 
-def json_line(result: Result) -> str:
+def json_line(result: Result | VideoResult) -> str:
     return json.dumps(result.to_dict())
 
 
@@ -31,13 +32,18 @@ def write_results(results: Iterable[Result], path: str | os.PathLike[str]) -> No
 
 
 def writer_for(path: Path) -> Callable[[Iterable[Result], IO[str]], None]:
-    writers = {".jsonl": _json_lines, ".ndjson": _json_lines, ".csv": _csv, ".json": _coco}
+    writers: dict[str, Callable[[Iterable[Result], IO[str]], None]] = {
+        ".jsonl": write_json_lines,
+        ".ndjson": write_json_lines,
+        ".csv": _csv,
+        ".json": _coco,
+    }
     if path.suffix.lower() not in writers or path.is_dir():
         raise UsageError(f"{path} must be a file that ends in .jsonl, .csv, or .json for COCO.")
     return writers[path.suffix.lower()]
 
 
-def _json_lines(results: Iterable[Result], file: IO[str]) -> None:
+def write_json_lines(results: Iterable[Result | VideoResult], file: IO[str]) -> None:
     for result in results:
         file.write(json_line(result) + "\n")
 

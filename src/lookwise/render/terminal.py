@@ -39,17 +39,17 @@ def show_result(result: Result, show_all: bool = False) -> RenderableType:
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
     if result.scenes is not None:
-        table.add_row("scene", _alternatives(result.scenes, least))
+        table.add_row("scene", alternatives(result.scenes, least))
     if result.actions is not None:
         people: dict[object, list[Action]] = {}
         for action in result.actions:
             people.setdefault(action.person_xyxy, []).append(action)
         for number, actions in enumerate(people.values() or [[]], 1):
             name = f"person {number}" if len(people) > 1 else "action"
-            table.add_row(name, _alternatives(actions, least))
+            table.add_row(name, alternatives(actions, least))
     if result.objects is not None:
         table.add_row("objects", _objects(result.objects))
-    parts = [table, *([Text(), _dialogue(result.dialogue)] if result.dialogue else [])]
+    parts = [table, *([Text(), show_dialogue(result.dialogue)] if result.dialogue else [])]
     return Group(heading, Padding(Group(*parts), (0, 0, 1, 2), expand=False))
 
 
@@ -136,7 +136,7 @@ def _listed(items: Sequence[Text]) -> Text:
     return Text(", ").join(items) if items else Text("none", "dim")
 
 
-def _alternatives(ranking: Sequence[Ranked], least: float) -> Text:
+def alternatives(ranking: Sequence[Ranked], least: float) -> Text:
     shown = [*ranking[:1], *(item for item in ranking[1:] if item.probability >= least)]
     return _listed(
         [_item(item.label, item.probability, "" if n else "green") for n, item in enumerate(shown)]
@@ -153,7 +153,7 @@ def _objects(objects: Sequence[DetectedObject]) -> Text:
     ])  # fmt: skip
 
 
-def _dialogue(steps: Sequence[Step]) -> RenderableType:
+def show_dialogue(steps: Sequence[Step]) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="dim")
     table.add_column(no_wrap=True)

@@ -71,9 +71,10 @@ class ImageTextSensor:
         def vectors(prompts: Sequence[Prompt]) -> Floats:
             return store.vectors(prompts) if prompts else nothing[:0]
 
-        scenes, objects, actions = map(
-            vectors, (defaults.scenes, defaults.objects, defaults.actions)
-        )
+        # With another checkpoint, each default costs passes of the text tower.
+        needed = defaults.action_count if asked.lists_actions else _REFERENCE_ACTIONS
+        phrases = [defaults.action(at) for at in range(needed if asked.action_count else 0)]
+        scenes, objects, actions = map(vectors, (defaults.scenes, defaults.objects, phrases))
         others = [vectors(asked.objects), scenes, objects, actions[:_REFERENCE_ACTIONS], nothing]
         places = vectors(asked.scenes)
         groups = [among_defaults(places, scenes) if asked.lists_scenes else _unbiased(places)]
@@ -81,10 +82,10 @@ class ImageTextSensor:
         self._vectors = model.logit_scale * np.vstack(groups)
         self._group_ends = np.cumsum([len(group) for group in groups])[:-1]
         self._action_rows = np.full(asked.action_count, -1)
-        self._action_vectors = self._vectors[:0]
+        self.action_vectors = self._vectors[:0]
         if asked.lists_actions:
             self._action_rows = np.arange(asked.action_count)
-            self._action_vectors = model.logit_scale * among_defaults(
+            self.action_vectors = model.logit_scale * among_defaults(
                 vectors(asked.actions), actions
             )
 
@@ -131,8 +132,8 @@ class ImageTextSensor:
         new = actions[self._action_rows[actions] < 0]
         if len(new):
             vectors = self._store.vectors([self._action_prompt(index) for index in new.tolist()])
-            self._action_rows[new] = len(self._action_vectors) + np.arange(len(new))
-            self._action_vectors = np.concatenate(
-                [self._action_vectors, self._model.logit_scale * _unbiased(vectors)]
+            self._action_rows[new] = len(self.action_vectors) + np.arange(len(new))
+            self.action_vectors = np.concatenate(
+                [self.action_vectors, self._model.logit_scale * _unbiased(vectors)]
             )
-        return (self._action_vectors @ embedding)[self._action_rows[actions]] - total
+        return (self.action_vectors @ embedding)[self._action_rows[actions]] - total

@@ -87,3 +87,6 @@ def detector_prompts(noun_phrase: str) -> list[Prompt]:
     """The queries for one label. OWL-ViT misses many people if it is asked only for "a person"."""
     others = ["a man", "a woman", "a child"] if noun_phrase == "a person" else []
     return [(f"a photo of {phrase}",) for phrase in (noun_phrase, *others)]
+
+
+(HAND,), PERSON = detector_prompts("a hand"), detector_prompts("a person")

@@ -23,6 +23,7 @@ _VOUCHED = np.log(0.5)
 _MOST_CROPS_OF_LABEL = 3
 _LIKELY_MISSED, _CROP_AGREES = 0.7, np.log(0.3)
 _SAME_PLACE, _COVERED = 0.5, 0.5
+_TOUCHING, _SAME_THING = 0.05, 0.8
 _HOPELESS = -12.0
 
 
@@ -47,7 +48,7 @@ def look_at_annotations(
         detected = (
             viewer.detect(images, glances, [each.boxes for each in batch]) if has_boxes else ()
         )
-        for each, (logits, found) in zip(batch, detected, strict=False):
+        for each, (logits, detections) in zip(batch, detected, strict=False):
             is_boxed = ~np.isnan(data.corners[each.rows, 0])
             rows, boxes, shares = (
                 each.rows[is_boxed],
@@ -57,12 +58,16 @@ def look_at_annotations(
             clues["detector"][rows] = clues["crop"][rows] = shares
             doubtful = _doubtful(data.label[rows], shares)
             clues["crop"][rows[doubtful]] = _shares(viewer.crops(each.photo, boxes[doubtful]))
-            found = _unannotated(found.where(found.labels < len(data.labels)), each, data)
+            for table in clues.values():
+                table[rows] = _without_neighbours(table[rows], boxes, data.label[rows])
+            found = _unannotated(detections.where(detections.labels < len(data.labels)), each, data)
             on_person = (
                 containment(found.boxes, each.boxes[people[data.label[each.rows]]]) > _COVERED
             ).any(axis=1)
             found = found.where(~(animals[found.labels] & on_person))
-            agreement = _shares(viewer.crops(each.photo, found.boxes))
+            scores = viewer.crops(each.photo, found.boxes)
+            known = np.vstack([boxes, detections.boxes]), np.r_[data.label[rows], detections.labels]
+            agreement = _shares(_without_contents(scores, found, *known))
             missed += [
                 (
                     each.image,
@@ -82,6 +87,22 @@ def look_at_annotations(
 
 def _shares(logits: Floats) -> Floats:
     return np.maximum(logits - log_sum_exp(logits)[:, None], _HOPELESS) if len(logits) else logits
+
+
+def _without_neighbours(shares: Floats, boxes: Floats, own: np.ndarray) -> Floats:
+    """A tie's box shows the person who wears it, which is no reason to doubt the tie."""
+    inside = containment(boxes, boxes)
+    rows, others = np.nonzero((inside > _TOUCHING) & (overlap(boxes, boxes) < _SAME_THING))
+    shares[rows, own[others]] = np.minimum(shares[rows, own[others]], shares[rows, own[rows]])
+    return shares
+
+
+def _without_contents(scores: Floats, found: Found, boxes: Floats, labels: np.ndarray) -> Floats:
+    """A saucer's crop also shows the cup on it, which is no reason to doubt the saucer."""
+    is_inside = (containment(boxes, found.boxes) > _COVERED) & (labels[:, None] != found.labels)
+    others, rows = np.nonzero(is_inside & (overlap(boxes, found.boxes) < _SAME_THING))
+    scores[rows, labels[others]] = -np.inf
+    return scores
 
 
 def _doubtful(own: np.ndarray, shares: Floats) -> list[int]:

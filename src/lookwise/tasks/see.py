@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from lookwise.core.calibration import EnergyWeights
+from lookwise.core.english import plural
 from lookwise.core.errors import PhotoError, UsageError
 from lookwise.core.looks import DETECTOR, IMAGE_TEXT, Sensor
 from lookwise.core.progress import Progress, no_progress
@@ -127,7 +128,7 @@ def load(
 
     `weights` replaces those of the five action energies, in the order of `EnergyWeights`.
     """
-    kinds = _kinds(only)
+    kinds = read_kinds(only, KINDS)
     _check_numbers(top, threshold, budget, weights)
     if verbs is not None and actions is not None:
         raise UsageError("Give whole actions, or verbs to pair with objects, but not both.")
@@ -167,11 +168,12 @@ def load(
     return Eye(agenda, sensors, batch_size(), patterns)
 
 
-def _kinds(only: str | Iterable[str] | None) -> list[str]:
-    names = KINDS if only is None else only.split(",") if isinstance(only, str) else only
-    kinds = [name.strip().lower().removesuffix("s") + "s" for name in names if name.strip()]
-    if not kinds or set(kinds) - set(KINDS):
-        raise UsageError(f"`only` takes some of {', '.join(KINDS)}, not {only!r}.")
+def read_kinds(only: str | Iterable[str] | None, allowed: Sequence[str]) -> list[str]:
+    names = allowed if only is None else only.split(",") if isinstance(only, str) else only
+    words = (name.strip().lower() for name in names if name.strip())
+    kinds = list(dict.fromkeys(word if word.endswith("s") else plural(word) for word in words))
+    if not kinds or set(kinds) - set(allowed):
+        raise UsageError(f"`only` takes some of {', '.join(allowed)}, not {only!r}.")
     return kinds
 
 

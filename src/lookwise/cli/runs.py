@@ -1,0 +1,76 @@
+"""Report the results of `see` or `watch` as they come, and exit by how they went."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+from rich.console import RenderableType
+
+from lookwise.cli.console import say, show
+from lookwise.core.progress import Progress
+from lookwise.render.result_files import json_line
+
+
+class Run:
+    def __init__(
+        self,
+        kind: str,
+        given: Sequence[str],
+        size: int,
+        out: Path | None,
+        draw: Path | None,
+        as_json: bool,
+    ) -> None:
+        # Imported here, so that the other commands start without Pillow.
+        from lookwise.render.drawing_folder import DrawingFolder
+
+        self._kind, self._size, self._out, self._draw, self._as_json = (
+            kind,
+            size,
+            out,
+            draw,
+            as_json,
+        )
+        self._drawings = DrawingFolder(draw) if draw else None
+        self._failures = 0
+        if not size:
+            say(f"No {kind} was found in {', '.join(given)}.", "red")
+            raise typer.Exit(1)
+
+    def report(
+        self,
+        results: Iterable[Any],
+        shown: Callable[[Any], RenderableType],
+        write: Callable[[Iterable[Any], Path], None],
+        progress: Progress,
+    ) -> None:
+        def reported() -> Iterator[Any]:
+            for done, result in enumerate(results, 1):
+                if result.error:
+                    self._failures += 1
+                    say(result.error.message, "red")
+                elif self._drawings:
+                    self._drawings.save(result)
+                if self._as_json:
+                    print(json_line(result), flush=True)
+                elif not (result.error or self._out):
+                    show(shown(result))
+                if self._size > 1:
+                    progress(f"{self._kind.title()}s", done, self._size)
+                yield result
+
+        if self._out:
+            write(reported(), self._out)
+        else:
+            deque(reported(), maxlen=0)
+
+    def finish(self) -> None:
+        written = [f"wrote {place}" for place in (self._out, self._draw) if place]
+        if written or self._failures:
+            say(
+                "; ".join([f"{self._size - self._failures:,} of {self._size:,} done", *written])
+                + "."
+            )
+        raise typer.Exit(1 if self._failures else 0)

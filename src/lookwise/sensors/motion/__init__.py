@@ -1,0 +1,1 @@
+"""What moves in a clip: flow, the hand and its tool, and their eight attributes."""
