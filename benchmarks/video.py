@@ -27,7 +27,7 @@ from lookwise.sensors.motion.clips import Clip
 from lookwise.sensors.prompt_store import PromptStore
 from lookwise.sensors.siglip import DEFAULT_MODEL, Siglip
 from lookwise.tasks.activity_setup import set_up_activities
-from lookwise.tasks.taught import TaughtClips
+from lookwise.tasks.taught_clips import TaughtClips
 from lookwise.tasks.watch import STOPPING, find_videos
 
 

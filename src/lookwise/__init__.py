@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from lookwise.tasks.mine import mine
     from lookwise.tasks.rescore import rescore
     from lookwise.tasks.see import Eye, load
+    from lookwise.tasks.taught_sensors import Sensors
     from lookwise.tasks.teach import teach
     from lookwise.tasks.watch import Watcher, load_watcher, watch
 
@@ -58,6 +59,7 @@ _HOMES = {
     "Question": ("tasks.dialogue", None),
     "Recorded": ("sensors.recorded", None),
     "Segment": ("core.video_results", None),
+    "Sensors": ("tasks.taught_sensors", None),
     "VideoResult": ("core.video_results", None),
     "Watcher": ("tasks.watch", None),
     "adapt": ("tasks.adapt", None),
@@ -105,6 +107,7 @@ __all__ = [
     "Segment",
     "SensorError",
     "SensorModel",
+    "Sensors",
     "SetupError",
     "Sighting",
     "Step",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from time import monotonic
 from typing import Annotated
@@ -100,12 +101,20 @@ def progress_bar() -> Iterator[Progress]:
 
 def _log_lines() -> Progress:
     last: float | None = None
+    done_before: dict[str, tuple[float, int]] = {}
 
     def report(stage: str, done: int, total: int | None) -> None:
         nonlocal last
-        last = last or monotonic()
-        if monotonic() - last > _SECONDS_BETWEEN_LOG_LINES:
-            last = monotonic()
-            say(f"{stage}: {done:,}" + (f" of {total:,}" if total else ""))
+        now = monotonic()
+        last, (since, before) = last or now, done_before.setdefault(stage, (now, done))
+        if now - last > _SECONDS_BETWEEN_LOG_LINES:
+            # The estimate is from the latest stretch, since a resumed run starts at a gallop.
+            last, done_before[stage], line = now, (now, done), f"{stage}: {done:,}"
+            if total:
+                line += f" of {total:,}"
+            if total and done > before:
+                left = timedelta(seconds=round((total - done) * (now - since) / (done - before)))
+                line += f", about {left} left"
+            say(line)
 
     return report

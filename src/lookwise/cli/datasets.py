@@ -17,7 +17,7 @@ from lookwise.cli.console import (
     say,
     show,
 )
-from lookwise.render.terminal import show_findings, show_merges
+from lookwise.render.terminal import show_findings, show_table
 from lookwise.runtime.files import refuse_overwriting
 
 _FORMATS = "COCO, YOLO, Pascal VOC, LabelMe, CVAT, Open Images, JSON Lines or class folders."
@@ -150,5 +150,5 @@ def labels(
         for merge in merges:
             print(json.dumps(merge._asdict()))
     elif merges and not out:
-        show(show_merges(merges))
+        show(show_table(["Label", "Into", "Why", "Annotations"], merges))
     say(f"{len(merges):,} merges proposed" + (f"; wrote {out}." if out else "."))

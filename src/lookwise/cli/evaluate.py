@@ -22,22 +22,28 @@ def evaluate(
     experiment: Annotated[
         str,
         typer.Argument(
-            help="context, verbs, rooms, where, chi-square, questions, scenes or actions."
+            help="papers, which runs them all; or context, verbs, rooms, where, chi-square, "
+            "questions, scenes, actions, settings, recognisers, detectors, cost or activities."
         ),
     ],
     data: Annotated[
         list[Path],
         typer.Argument(
             metavar="DATA...",
-            help="Labelled images as JSON Lines, or a folder of photos for each class.",
+            help="Annotations, or a folder of photos or clips for each class.",
         ),
     ],
     report: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Also write the figures here, as CSV, and any plot."),
+        typer.Option(
+            metavar="DIR", help="Also write the figures here as CSV, with any plot or page."
+        ),
     ] = None,
     objects: Annotated[
         str | None, typer.Option(metavar="L", help="What the detector is asked about in photos.")
+    ] = None,
+    sensors: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sensors from `teach`, to answer instead.")
     ] = None,
     as_json: JsonOption = False,
     knowledge: KnowledgeOption = None,
@@ -51,6 +57,7 @@ def evaluate(
             knowledge=knowledge,
             prior=prior,
             objects=objects,
+            sensors=sensors,
             report=report,
             progress=progress,
         )

@@ -12,7 +12,8 @@ from lookwise.cli.console import say
 from lookwise.cli.evaluate import evaluate
 from lookwise.cli.mine import mine
 from lookwise.cli.see import see
-from lookwise.cli.watch import teach, watch
+from lookwise.cli.teach import teach
+from lookwise.cli.watch import watch
 from lookwise.core.errors import LookwiseError, UsageError
 
 app = typer.Typer(

@@ -7,6 +7,7 @@ import typer
 
 import lookwise
 from lookwise.cli.console import progress_bar, say
+from lookwise.cli.options import Cluster
 from lookwise.core.errors import UsageError
 
 
@@ -54,6 +55,7 @@ def mine(
     licence: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The corpora's terms, kept in the pack.")
     ] = None,
+    cluster: Cluster = None,
 ) -> None:
     """Mine how verbs, objects and places go together from your own text.
 
@@ -74,6 +76,7 @@ def mine(
             estimator=estimator,
             seed=seed,
             licence=licence,
+            cluster=cluster,
             progress=progress,
         )
     say(

@@ -1,7 +1,6 @@
 """Report the results of `see` or `watch` as they come, and exit by how they went."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,31 +39,20 @@ class Run:
             raise typer.Exit(1)
 
     def report(
-        self,
-        results: Iterable[Any],
-        shown: Callable[[Any], RenderableType],
-        write: Callable[[Iterable[Any], Path], None],
-        progress: Progress,
+        self, results: Iterable[Any], shown: Callable[[Any], RenderableType], progress: Progress
     ) -> None:
-        def reported() -> Iterator[Any]:
-            for done, result in enumerate(results, 1):
-                if result.error:
-                    self._failures += 1
-                    say(result.error.message, "red")
-                elif self._drawings:
-                    self._drawings.save(result)
-                if self._as_json:
-                    print(json_line(result), flush=True)
-                elif not (result.error or self._out):
-                    show(shown(result))
-                if self._size > 1:
-                    progress(f"{self._kind.title()}s", done, self._size)
-                yield result
-
-        if self._out:
-            write(reported(), self._out)
-        else:
-            deque(reported(), maxlen=0)
+        for done, result in enumerate(results, 1):
+            if result.error:
+                self._failures += 1
+                say(result.error.message, "red")
+            elif self._drawings:
+                self._drawings.save(result)
+            if self._as_json:
+                print(json_line(result), flush=True)
+            elif not (result.error or self._out):
+                show(shown(result))
+            if self._size > 1:
+                progress(f"{self._kind.title()}s", done, self._size)
 
     def finish(self) -> None:
         written = [f"wrote {place}" for place in (self._out, self._draw) if place]

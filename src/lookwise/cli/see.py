@@ -10,7 +10,7 @@ from lookwise.cli import options
 from lookwise.cli.console import JsonOption, KnowledgeOption, PriorOption, progress_bar
 from lookwise.cli.runs import Run
 from lookwise.core.errors import UsageError
-from lookwise.render.result_files import write_results, writer_for
+from lookwise.render.result_files import writer_for
 from lookwise.render.terminal import show_result
 
 
@@ -38,7 +38,10 @@ def see(
     explain: options.Explain = False,
     draw: options.Draw = None,
     out: Annotated[
-        Path | None, options.output(metavar="FILE", help="Write .jsonl, .csv, or .json for COCO.")
+        Path | None,
+        options.output(
+            metavar="FILE", help="Write .jsonl, .csv, or .json for COCO. A second run resumes."
+        ),
     ] = None,
     as_json: JsonOption = False,
     budget: Annotated[
@@ -50,8 +53,13 @@ def see(
         ),
     ] = None,
     model: options.Model = None,
+    sensors: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Scenes or objects from `teach`. Repeatable."),
+    ] = None,
     knowledge: KnowledgeOption = None,
     prior: PriorOption = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Name the scene, the objects and what people are doing in photos.
 
@@ -65,8 +73,9 @@ def see(
         raise UsageError("Give a photo or a folder, or try --sample.")
     if out:
         writer_for(out)
-    photos = list(expand_folders(given, exclude or ()))
-    run = Run("photo", given, len(photos), out, draw, as_json)
+    run = Run(
+        "photo", given, sum(1 for _ in expand_folders(given, exclude or ())), out, draw, as_json
+    )
     with progress_bar() as progress:
         eye = lookwise.load(
             scenes=scenes,
@@ -81,8 +90,11 @@ def see(
             model=model,
             knowledge=knowledge,
             prior=prior,
+            sensors=sensors,
+            exclude=exclude or (),
+            cluster=cluster,
             progress=progress,
         )
         show_all = top is not None or threshold is not None
-        run.report(eye.see_all(photos), lambda r: show_result(r, show_all), write_results, progress)
+        run.report(eye.see_all(given, out), lambda r: show_result(r, show_all), progress)
     run.finish()

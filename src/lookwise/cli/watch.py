@@ -1,4 +1,4 @@
-"""`lookwise watch` and `lookwise teach`."""
+"""`lookwise watch`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 import lookwise
 from lookwise.cli import options
-from lookwise.cli.console import JsonOption, KnowledgeOption, PriorOption, finish, progress_bar, say
+from lookwise.cli.console import JsonOption, KnowledgeOption, PriorOption, progress_bar
 from lookwise.cli.runs import Run
 from lookwise.core.errors import UsageError
 
@@ -43,6 +43,7 @@ def watch(
     model: options.Model = None,
     knowledge: KnowledgeOption = None,
     prior: PriorOption = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Give a video's timeline of scenes and actions, and name its activity.
 
@@ -61,26 +62,13 @@ def watch(
         watcher = lookwise.load_watcher(
             activities=activities, sensors=sensors, only=only, scenes=scenes, objects=objects,
             verbs=verbs, actions=actions, top=top, threshold=threshold, explain=explain,
-            budget=budget, model=model, knowledge=knowledge, prior=prior, progress=progress,
+            budget=budget, model=model, knowledge=knowledge, prior=prior, cluster=cluster,
+            progress=progress,
         )  # fmt: skip
         show_all = top is not None or threshold is not None
         run.report(
-            watcher.watch_all(videos),
+            watcher.watch_all(videos, out),
             lambda r: show_video(r, show_all),
-            lookwise.write_videos,
             progress,
         )
     run.finish()
-
-
-def teach(
-    folder: Annotated[Path, typer.Argument(help="A folder of clips for each activity.")],
-    out: Annotated[Path, typer.Option(metavar="SENSORS", help="The file to write.")],
-    model: options.Model = None,
-) -> None:
-    """Learn your own activities from a few clips of each."""
-    with progress_bar() as progress:
-        taught = lookwise.teach(folder, out=out, model=model, progress=progress)
-    learnt = ", ".join(f"{name} ({count})" for name, count in taught.examples.items())
-    say(f"Learnt {learnt}. Use it with `lookwise watch --sensors {out}`.")
-    finish(taught.unread)

@@ -53,6 +53,16 @@ def suppress(scores: Floats, duplicates: np.ndarray) -> Indices:
     return np.array(kept, np.intp)
 
 
+def matches(found: Floats, truth: Floats) -> np.ndarray:
+    """Which of the found boxes, best first, overlap by half a true one that is not yet taken."""
+    overlaps, is_right = overlap(found, truth), np.zeros(len(found), bool)
+    for at, row in enumerate(overlaps):
+        if row.max(initial=0) >= 0.5:
+            is_right[at] = True
+            overlaps[:, row.argmax()] = 0
+    return is_right
+
+
 def from_region(boxes: Floats, region: Box) -> Floats:
     """Boxes given as fractions of `region`, as fractions of the photo."""
     left, top, right, bottom = region

@@ -11,7 +11,7 @@ from lookwise.core.arrays import Floats, Indices, normalized
 from lookwise.core.boxes import WHOLE_PHOTO, Box
 
 IMAGE_TEXT, DETECTOR, LANGUAGE = "image-text", "detector", "language"
-OBJECT, CLIP = "object", "clip"
+OBJECT, CLIP, TAUGHT = "object", "clip", "taught"
 
 Subject_contra = TypeVar("Subject_contra", contravariant=True)
 

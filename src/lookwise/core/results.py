@@ -1,13 +1,15 @@
 """What Lookwise returns. `Result.to_dict` is the JSON that `see --json` prints."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from lookwise.core.boxes import PixelBox
 from lookwise.core.errors import DatasetError, PhotoError
 from lookwise.core.labels import LabelledImage
 
 SCHEMA = 1
+
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -66,16 +68,7 @@ class Result:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Result":
         """The inverse of `to_dict`."""
-        if fields["schema"] > SCHEMA:
-            raise DatasetError(f"This result has schema {fields['schema']}. Upgrade Lookwise.")
-        if "error" in fields:
-            return cls(fields["path"], error=Failure(**fields["error"]))
-        kinds = {"scenes": Ranked, "objects": DetectedObject, "actions": Action, "dialogue": Step}
-        lists: dict[str, Any] = {
-            name: fields[name] and [_from_json(kind, item) for item in fields[name]]
-            for name, kind in kinds.items()
-        }
-        return cls(fields["path"], fields["width"], fields["height"], **lists)
+        return from_record(cls, fields)
 
     def checked(self) -> "Result":
         """Itself, unless it holds an error, which is raised."""
@@ -108,19 +101,26 @@ class Figure:
 
 
 def as_record(result: Any) -> dict[str, Any]:
-    fields = asdict(result, dict_factory=_as_json)
+    fields = _plain(result)
     error = fields.pop("error")
     return {"schema": SCHEMA, **({"path": result.path, "error": error} if error else fields)}
 
 
-def _as_json(items: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in items}
+def _plain(value: Any) -> Any:
+    """As `dataclasses.asdict`, with lists for tuples, in a tenth of its time."""
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: _plain(item) for name, item in vars(value).items()}
+    return value
 
 
-def _from_json(kind: type, item: dict[str, Any]) -> Any:
-    boxes = {name: tuple(item[name]) for name in item if name.endswith("_xyxy") and item[name]}
-    belief = {"belief": [Ranked(**each) for each in item["belief"]]} if kind is Step else {}
-    return kind(**item | boxes | belief)
+def from_record(kind: type[Record], fields: dict[str, Any]) -> Record:
+    import msgspec  # Here, so that asking knowledge needs only NumPy.
+
+    if fields["schema"] > SCHEMA:
+        raise DatasetError(f"This result has schema {fields['schema']}. Upgrade Lookwise.")
+    return msgspec.convert(fields, kind)
 
 
 def rounded(probability: float) -> float:

@@ -16,7 +16,7 @@ def write_lemma_table(shards: Iterable[Path], path: Path) -> None:
     """Each form's most frequent lemma, wherever the rule for regular plurals would not give it."""
     spellings = Counter[tuple[str, str]]()
     for shard in shards:
-        spellings.update(Terms(Shard.load(shard)).spellings())
+        spellings.update(Terms(Shard.from_bytes(shard.read_bytes())).spellings())
     lemmas: dict[str, str] = {}
     for (form, lemma), uses in spellings.most_common():
         if uses >= _LEAST_USES and form.isascii() and form.isalpha() and lemma.isalpha():

@@ -52,13 +52,17 @@ def context(images: Images) -> Protocol:
     train, test = train_and_test(images)
     objects = object_names(images)
     cases = HiddenObjects.of(test, objects)
+    trained = objects.presence(train).sum(axis=0)
+    is_rare = trained[cases.hidden] <= np.quantile(trained[np.unique(cases.hidden)], 0.25)
 
     def measure(source: KnowledgeSource) -> Iterator[Measure]:
         weight = damping(cases.shown.sum(axis=1, keepdims=True), source.redundancy)
         table = context_table(source, objects.labels, objects.labels)
         scores = source.log_prior(Role.OBJECT, objects.labels) + weight * (cases.shown @ table.T)
         scores[cases.shown > 0] = -np.inf
-        return _mean_ranks(scores, cases.hidden, cases.hidden, ("prediction", "object"))
+        yield from _mean_ranks(scores, cases.hidden, cases.hidden, ("prediction", "object"))
+        rare = group_means(ranks(scores[is_rare], cases.hidden[is_rare]), cases.hidden[is_rare])
+        yield mean_measure("rank of the rarest quarter", rare)
 
     return Protocol(train, measure)
 

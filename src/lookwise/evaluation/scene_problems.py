@@ -1,28 +1,27 @@
 """Scenes to name from their objects: labelled ones, or those that the detector finds in photos."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from lookwise.core.answers import SensorModel, Sighting
 from lookwise.core.boxes import from_pixels
 from lookwise.core.knowing import KnowledgeSource, Labels
-from lookwise.core.labels import Label
+from lookwise.core.labels import Label, parse_labels
 from lookwise.core.progress import Progress
 from lookwise.core.results import Result
 from lookwise.datasets.class_folders import ClassFolders
 from lookwise.datasets.reading import read_labelled_images
+from lookwise.evaluation.caching import cache_path, taught_once
 from lookwise.evaluation.problems import Names, object_names, room_split
 from lookwise.evaluation.questions import Answers, Problem
 from lookwise.media.folders import expand_folders
-from lookwise.runtime.files import atomic_path, cache_folder
 from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.dialogue import default_sensor
-from lookwise.tasks.fitted import load_calibration
 from lookwise.tasks.see import load
+from lookwise.tasks.taught_sensors import Sensors
 
 TEXT = "text"
 # A detection this probable is counted as an object that is there.
@@ -36,6 +35,11 @@ class SceneProblem:
     problem: Problem
     sources: dict[str, KnowledgeSource]
     has_boxes: bool
+
+    @property
+    def counted(self) -> Knowledge:
+        """What was counted in the training images."""
+        return Knowledge(next(iter(self.sources.values())))
 
 
 def labelled_problem(path: Path, text: Knowledge) -> SceneProblem:
@@ -55,11 +59,15 @@ def labelled_problem(path: Path, text: Knowledge) -> SceneProblem:
 
 
 def photo_problem(
-    folder: Path, objects: Labels, text: Knowledge, progress: Progress
+    folder: Path, asked: Labels | Sensors, text: Knowledge, progress: Progress
 ) -> SceneProblem:
+    """The pretrained detector is `asked` about some objects, or taught sensors about theirs."""
     photos = ClassFolders.read(folder, expand_folders)
+    is_taught = isinstance(asked, Sensors)
+    objects = parse_labels(asked.labels) if isinstance(asked, Sensors) else asked
+    results = _detected(photos.paths, asked, progress)
+    found, tested = ([results[at] for at in np.flatnonzero(photos.halves == n)] for n in (0, 1))
     train, test = photos.half(0), photos.half(1)
-    found, tested = (_detected(part.paths, objects, progress) for part in (train, test))
     problem = Problem(
         [Label.parse(name) for name in photos.classes],
         objects,
@@ -67,17 +75,16 @@ def photo_problem(
         train.truth,
         _sightings(tested, objects),
         test.truth,
-        default_sensor(),
+        asked.model if isinstance(asked, Sensors) else default_sensor(),
     )
     counted = Knowledge.from_images(
         result.labelled(photos.classes[scene], _COUNTED)
         for result, scene in zip(found, train.truth, strict=True)
     )
-    sources = {
-        f"detections in {len(found):,} photos": counted.source,
-        TEXT: text.source,
-        f"{TEXT} + unlabelled": text.with_images(r.labelled(least=_COUNTED) for r in found).source,
-    }
+    sources = {f"detections in {len(found):,} photos": counted.source, TEXT: text.source}
+    if not is_taught:
+        unlabelled = text.with_images(result.labelled(least=_COUNTED) for result in found)
+        sources[f"{TEXT} + unlabelled"] = unlabelled.source
     return SceneProblem(problem, sources, True)
 
 
@@ -92,22 +99,17 @@ def _sightings(results: Sequence[Result], objects: Labels) -> Answers:
     return rows
 
 
-def _detected(paths: Sequence[Path], objects: Labels, progress: Progress) -> list[Result]:
-    """The detector alone on each photo. Each result is cached, so a run resumes."""
-    settings = json.dumps([[thing.text for thing in objects], load_calibration().to_dict()])
-    files = {}
-    for path in paths:
-        key = f"{settings} {path.resolve()!a} {path.stat().st_mtime_ns}".encode()
-        files[path] = cache_folder("detections") / f"{hashlib.sha256(key).hexdigest()[:24]}.json"
-    results = {}
-    for path, file in files.items():
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            results[path] = Result.from_dict(json.loads(file.read_bytes()))
-    if missing := [path for path in paths if path not in results]:
-        eye = load(only="objects", objects=objects, threshold=0, top=10**6, budget=1)
-        for path, result in zip(missing, eye.see_all(missing), strict=True):
-            results[path] = result.checked()
-            with suppress(OSError), atomic_path(files[path]) as temporary:
-                temporary.write_text(json.dumps(result.to_dict()))
-            progress("Photos", len(results), len(paths))
-    return [results[path] for path in paths]
+def _detected(paths: Sequence[Path], asked: Labels | Sensors, progress: Progress) -> list[Result]:
+    """The detectors alone on each photo, as a run that resumes."""
+    if isinstance(asked, Sensors):
+        name = [(r.label, r.method, r.platt) for r in asked.recognisers]
+        file = cache_path("detectors.sensors", [], name)
+        taught_once(file, lambda: asked)
+        eye = load(only="objects", sensors=file, threshold=0, top=10**6)
+    else:
+        eye = load(only="objects", objects=asked, threshold=0, top=10**6, budget=1)
+    results = []
+    for result in eye.see_all(paths, cache_path("detections.jsonl", [], eye.job.settings)):
+        results.append(result.checked())
+        progress("Photos", len(results), len(paths))
+    return results

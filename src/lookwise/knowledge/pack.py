@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lookwise.core.errors import PackError
+from lookwise.core.errors import PackError, UsageError
 from lookwise.runtime.array_files import write_arrays
 from lookwise.runtime.files import PACKAGE_DATA
 
@@ -32,12 +32,23 @@ def write_pack(path: Path, metadata: Mapping[str, Any], sections: Mapping[str, S
     write_arrays(path, arrays, {_METADATA: json.dumps(header, indent=1, sort_keys=True)})
 
 
+def refuse_replacing(path: Path) -> None:
+    """A mistyped `--out` must not cost a file that is not a pack."""
+    if path.is_dir() or (path.is_file() and path.stat().st_size):
+        try:
+            Pack(path)
+        except PackError as error:
+            raise UsageError(
+                f"{path} exists and Lookwise did not write it, so it will not be replaced."
+            ) from error
+
+
 class Pack:
     """Sections are read when they are asked for."""
 
     def __init__(self, path: str | os.PathLike[str] = DEFAULT_PACK) -> None:
         self.path = Path(path)
-        with self._reading():
+        with self.reading():
             # It stays open, so a pack that is replaced on disk is still read as one whole.
             self._archive = zipfile.ZipFile(self.path)
             self.metadata: dict[str, Any] = dict(json.loads(self._archive.read(_METADATA)))
@@ -56,14 +67,14 @@ class Pack:
 
     def __getitem__(self, section: str) -> Section:
         arrays = {}
-        with self._reading():
+        with self.reading():
             for member in self._members[section]:
                 with self._archive.open(member) as file:
                     arrays[Path(member).stem] = np.lib.format.read_array(file, allow_pickle=False)
         return arrays
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -1,6 +1,7 @@
 """Find the photos in folders: once each, in a stable order, without the clutter around them."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
@@ -43,32 +44,37 @@ def _walk(
     root: str, exclude: Sequence[str], visited: set[str], is_wanted: Callable[[str], bool]
 ) -> Iterator[str]:
     # Links wait until the end, so that a photo is reported under its own name.
-    pending, links = [root], list[str]()
+    pending, links = [(root, True)], deque[tuple[str, bool]]()
     while pending or links:
-        path = pending.pop() if pending else links.pop(0)
+        path, is_link = pending.pop() if pending else links.popleft()
         real_path = os.path.realpath(path)
         if real_path in visited:
             continue
-        visited.add(real_path)
         if not os.path.isdir(path):
-            if is_wanted(path):
+            # Only folders and links are remembered, or memory would grow with the collection.
+            is_repeat = is_link and os.path.dirname(real_path) in visited
+            is_repeat = is_repeat and is_wanted(real_path) and not _is_skipped(real_path, exclude)
+            visited.update([real_path] * is_link)
+            if not is_repeat and is_wanted(path):
                 yield path
             continue
+        visited.add(real_path)
         try:
-            entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+            entries = sorted((entry.path, entry.is_symlink()) for entry in os.scandir(path))
         except OSError:
             yield path  # Reading it fails again, and that error reaches the results.
             continue
-        entries = [entry for entry in entries if not _is_skipped(entry, exclude)]
-        links += [entry.path for entry in entries if entry.is_symlink()]
-        pending += [entry.path for entry in reversed(entries) if not entry.is_symlink()]
+        entries = [entry for entry in entries if not _is_skipped(entry[0], exclude)]
+        links += [entry for entry in entries if entry[1]]
+        pending += [entry for entry in reversed(entries) if not entry[1]]
 
 
-def _is_skipped(entry: os.DirEntry[str], exclude: Sequence[str]) -> bool:
-    if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+def _is_skipped(path: str, exclude: Sequence[str]) -> bool:
+    name = os.path.basename(path)
+    if name.startswith(".") or name.lower() in _SYSTEM_FOLDERS:
         return True
-    return entry.name.endswith(DRAWING_SUFFIX) or any(
-        PurePath(entry.path).match(pattern) for pattern in exclude if pattern.strip("./")
+    return name.endswith(DRAWING_SUFFIX) or any(
+        PurePath(path).match(pattern) for pattern in exclude if pattern.strip("./")
     )
 
 

@@ -3,9 +3,10 @@
 import io
 import os
 import struct
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from pi_heif import register_heif_opener
@@ -16,10 +17,12 @@ from lookwise.core.boxes import WHOLE_PHOTO, Box, to_pixels
 from lookwise.core.errors import PhotoError, UsageError
 
 PhotoSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
+Kept = dict[str, bytes]
 
 MOST_PIXELS = 250_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000", "PPM")
 
+_SIZE = "size"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -37,20 +40,52 @@ if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Photo:
-    """`width` and `height` are the upright original's; `image` may be smaller."""
+    """`width` and `height` are the upright original's; `image` may be smaller.
 
-    image: Image.Image
+    `pixels` may be a function, so that a photo whose looks are all `kept` is never decoded.
+    """
+
+    pixels: Image.Image | Callable[[], Image.Image]
     width: int
     height: int
     orientation: int = 1
     """The EXIF orientation that was undone."""
+    kept: Kept = field(default_factory=dict)
+    """What sensors made of it, small enough to store beside the results."""
+    held: dict[str, Any] = field(default_factory=dict)
+    """What is too large to store, and lasts only as long as this object."""
+
+    @property
+    def image(self) -> Image.Image:
+        if callable(self.pixels):
+            self.pixels = self.pixels()
+        return self.pixels
+
+    @property
+    def is_flat(self) -> bool:
+        return is_flat(self.image)
 
     def crop(self, region: Box) -> Image.Image:
         if region == WHOLE_PHOTO:
             return self.image
         return self.image.crop(to_pixels(region, *self.image.size))
+
+
+def is_flat(image: Image.Image) -> bool:
+    """An image whose channels vary by less than 2, out of 255, shows nothing."""
+    return bool(np.asarray(image.resize((64, 64), 0)).std(axis=(0, 1)).max() < 2)
+
+
+def recall_photo(source: PhotoSource, shortest_side: int, kept: Kept) -> Photo:
+    """As `read_photo`, for one that may have been read before. It adds to `kept`."""
+    if _SIZE not in kept:
+        photo = read_photo(source, shortest_side)
+        kept[_SIZE] = np.array([photo.width, photo.height], np.int32).tobytes()
+        return replace(photo, kept=kept)
+    width, height = np.frombuffer(kept[_SIZE], np.int32).tolist()
+    return Photo(lambda: read_photo(source, shortest_side).image, width, height, kept=kept)
 
 
 def upright_boxes(boxes: Floats, orientation: int) -> Floats:

@@ -55,7 +55,9 @@ class PhotoDialogue:
         self._price: float | None = None
         self._offer: Offer | None = None
         # For objects alone, the detector is worth more than the whole image.
-        has_glance = bool(agenda.scenes or agenda.actions) or self._looks_left > 1
+        has_glance = bool(
+            agenda.scenes or agenda.actions or (agenda.objects and self._looks_left > 1)
+        )
         self._needed = [Look(IMAGE_TEXT)] * has_glance
         if agenda.reports_objects:
             tiles = _tiles(width, height, self._looks_left - has_glance)

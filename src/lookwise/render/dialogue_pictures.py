@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from lookwise.core.boxes import PixelBox
 from lookwise.core.errors import UsageError
-from lookwise.core.looks import DETECTOR, LANGUAGE
+from lookwise.core.looks import DETECTOR, LANGUAGE, OBJECT, TAUGHT
 from lookwise.core.results import Result, Step
 from lookwise.media.photos import PhotoSource
 from lookwise.render.pictures import ACTION_COLOUR, INK, PAPER, colour_of, drawable, photo_of, tag
@@ -52,7 +52,10 @@ def _view(small: Image.Image, step: Step, result: Result) -> Image.Image:
         view.paste(small.crop(region), region[:2])
         pen.rectangle(region, outline=ACTION_COLOUR, width=2)
     taken: list[PixelBox] = []
-    for found in (result.objects or [])[:_MOST_BOXES] if step.sensor == DETECTOR else ():
+    asked = [o for o in result.objects or () if step.sensor == OBJECT and o.label == step.label]
+    for found in ((result.objects or []) if step.sensor in (DETECTOR, TAUGHT) else asked)[
+        :_MOST_BOXES
+    ]:
         box, colour = scaled(found.box_xyxy), colour_of(found.label)
         pen.rectangle(box, outline=colour, width=2)
         tag(pen, list(box), found.label, colour, taken, view.width)

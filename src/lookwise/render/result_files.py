@@ -50,7 +50,7 @@ def write_json_lines(results: Iterable[Result | VideoResult], file: IO[str]) -> 
 
 def _csv(results: Iterable[Result], file: IO[str]) -> None:
     writer = csv.writer(file)
-    writer.writerow(_CSV_COLUMNS)
+    writer.writerows([] if file.tell() else [_CSV_COLUMNS])
     for result in results:
         rows: list[list[Any]] = [["error", result.error.message]] if result.error else []
         rows += [["scene", scene.label, scene.probability] for scene in result.scenes or ()]

@@ -1,6 +1,6 @@
 """Results as Rich text. Users' words are never read as markup or as control codes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -91,8 +91,8 @@ def show_topics(
 
 def show_figures(figures: Sequence[Figure]) -> RenderableType:
     tables = []
-    for data, of_data in groupby(figures, key=lambda figure: figure.data):
-        table = Table(Column(Text(printable(data))), box=box.SIMPLE_HEAD)
+    for name, of_data in groupby(figures, key=lambda figure: f"{figure.experiment}: {figure.data}"):
+        table = Table(Column(Text(printable(name))), box=box.SIMPLE_HEAD)
         for source, grouped in groupby(of_data, key=lambda figure: figure.source):
             row = list(grouped)
             for figure in row[len(table.columns) - 1 :]:
@@ -121,10 +121,10 @@ def show_findings(findings: Sequence["Finding"]) -> RenderableType:
     return table
 
 
-def show_merges(merges: Sequence[tuple[str, str, str, int]]) -> RenderableType:
-    table = Table("Label", "Into", "Why", "Annotations", box=box.SIMPLE_HEAD)
-    for merge in merges:
-        table.add_row(*(Text(printable(str(cell))) for cell in merge))
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderableType:
+    table = Table(*headings, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
     return table
 
 

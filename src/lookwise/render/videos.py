@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
@@ -19,7 +18,7 @@ from lookwise.core.results import Result, Step
 from lookwise.core.video_results import Segment, VideoResult
 from lookwise.render.captions import caption
 from lookwise.render.result_files import spreadsheet_text, write_json_lines
-from lookwise.render.terminal import alternatives, percent, printable, show_dialogue
+from lookwise.render.terminal import alternatives, percent, printable, show_dialogue, show_table
 from lookwise.runtime.files import writing_text
 
 _UNITS = {attribute.name: attribute.unit for attribute in ATTRIBUTES}
@@ -44,22 +43,24 @@ def show_video(result: VideoResult, show_all: bool = False) -> RenderableType:
         table.add_row(span, Text(printable(segment_caption(segment))))
     parts: list[RenderableType] = [table]
     if steps := result.dialogue:
-        parts += [Text(), _iterations(steps) if steps[0].label in _UNITS else show_dialogue(steps)]
+        is_about_attributes = any(attribute.quantity == steps[0].sensor for attribute in ATTRIBUTES)
+        table_1 = iterations(steps) if is_about_attributes else None
+        parts += [Text(), show_table(table_1[0], table_1[1:]) if table_1 else show_dialogue(steps)]
     heading = Text.assemble((printable(result.path), "cyan"), f"  {clock(result.duration)}")
     return Group(heading, Padding(Group(*parts), (0, 0, 1, 2), expand=False))
 
 
-def _iterations(steps: Sequence[Step]) -> RenderableType:
-    """Yu et al.'s Table 1, on its side."""
-    headings = ("", "Quantity", "Attribute", "Response", "Conclusion", "Confidence", "Question")
-    table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False)
+def iterations(steps: Sequence[Step]) -> list[list[str]]:
+    """Yu et al.'s Table 1, on its side, with its headings first."""
+    table = [["", "Quantity", "Attribute", "Response", "Conclusion", "Confidence", "Question"]]
     for number, step in enumerate(steps, 1):
         response = (
             "can't tell" if step.answer is None else f"{step.answer:.3g}{_UNITS[step.label or '']}"
         )
         best = [(item.label, percent(item.probability)) for item in step.belief[:1]] or [("", "")]
-        cells = (f"{number}.", step.sensor, step.label or "", response, *best[0], step.question)
-        table.add_row(*(Text(printable(cell)) for cell in cells))
+        table.append(
+            [f"{number}.", step.sensor, step.label or "", response, *best[0], step.question]
+        )
     return table
 
 
@@ -79,7 +80,9 @@ def video_writer(path: Path) -> Callable[[Iterable[VideoResult], IO[str]], None]
 
 def _csv(results: Iterable[VideoResult], file: IO[str]) -> None:
     writer = csv.writer(file)
-    writer.writerow(["path", "kind", "label", "probability", "start", "end"])
+    writer.writerows(
+        [] if file.tell() else [["path", "kind", "label", "probability", "start", "end"]]
+    )
     for result in results:
         rows: list[list[object]] = (
             [["error", result.error.message, "", "", ""]] if result.error else []

@@ -10,14 +10,19 @@ import numpy as np
 from lookwise.runtime.files import atomic_path
 
 
-def write_arrays(
-    path: Path,
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], texts: Mapping[str, str]) -> None:
+    with atomic_path(path) as temporary:
+        zip_arrays(temporary, arrays, texts)
+
+
+def zip_arrays(
+    target: Path | io.BytesIO,
     arrays: Mapping[str, np.ndarray],
     texts: Mapping[str, str] | None = None,
     level: int = 6,
 ) -> None:
-    """Atomic and free of pickle. The same content always gives the same bytes."""
-    with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    """Free of pickle. The same content always gives the same bytes."""
+    with zipfile.ZipFile(target, "w") as archive:
         for name, text in (texts or {}).items():
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED, level)
         for name, array in arrays.items():

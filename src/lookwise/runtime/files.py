@@ -11,8 +11,14 @@ from platformdirs import user_cache_path
 
 from lookwise.core.errors import UsageError
 
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
 PACKAGE_DATA = Path(__file__).parent.parent / "data"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def as_paths(paths: Paths) -> list[str]:
+    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,7 +16,7 @@ from PIL import Image
 from safetensors import SafetensorError, safe_open
 
 from lookwise.core.errors import SetupError, UsageError
-from lookwise.runtime.executors import core_count
+from lookwise.runtime.executors import core_count, map_on_cores
 from lookwise.runtime.files import PACKAGE_DATA
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.model"]
@@ -88,6 +87,12 @@ class Checkpoint:
         weights = sorted(self.folder.glob("*.safetensors"))
         return " ".join(f"{file.resolve()}:{file.stat().st_mtime_ns}" for file in weights)
 
+    @cached_property
+    def version(self) -> str:
+        """What stored answers are filed under. For a model on the Hub, it is the same anywhere."""
+        weights = self.identity if os.path.isdir(self.name) else self.folder.name
+        return f"{self.name} {weights} {requested_type() or ('gpu' if uses_gpu() else 'cpu')}"
+
     def shipped(self, suffix: str) -> Path:
         """Where the package keeps data made for this checkpoint, if it has any."""
         return PACKAGE_DATA / f"{self.name.replace('/', '--')}{suffix}"
@@ -119,8 +124,7 @@ class Checkpoint:
         return np.asarray(image.resize((side, side), self._preprocessing["resample"]))
 
     def squares(self, images: Sequence[Image.Image], side: int) -> list[np.ndarray]:
-        with ThreadPoolExecutor(core_count()) as threads:
-            return list(threads.map(lambda image: self.square(image, side), images))
+        return list(map_on_cores(lambda image: self.square(image, side), images))
 
     @contextmanager
     def reading(self) -> Iterator[None]:

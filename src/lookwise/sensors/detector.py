@@ -1,5 +1,7 @@
 """The detector sensor: one pass over a region gives boxes for every object asked about."""
 
+import hashlib
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,13 +29,23 @@ class DetectorSensor:
             queries if np.array_equal(queries, defaults) else np.concatenate([queries, defaults])
         )
         self._default_count = len(defaults)
+        digest = hashlib.sha256(queries.tobytes() + self._labels.tobytes()).hexdigest()[:16]
+        self._version = f"{model.checkpoint.version} {digest}"
 
     def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Detections]:
-        proposals = self.model.propose([photo.crop(look.region) for photo, look in views])
-        return [
-            self.detect(found, look.region)
-            for found, (_, look) in zip(proposals, views, strict=True)
-        ]
+        """A photo keeps the detections of these queries, and holds the proposals for any."""
+        keys = [(f"{self._version} {look.region}", f"proposals {look.region}") for _, look in views]
+        rows = [(photo, look.region, *key) for (photo, look), key in zip(views, keys, strict=True)]
+        unknown = [row for row in rows if row[2] not in row[0].kept]
+        unseen = [row for row in unknown if row[3] not in row[0].held]
+        images = [photo.crop(region) for photo, region, *_ in unseen]
+        for (photo, *_, held), found in zip(
+            unseen, self.model.propose(images) if images else (), strict=True
+        ):
+            photo.held[held] = found
+        for photo, region, kept, held in unknown:
+            photo.kept[kept] = _packed(self.detect(photo.held[held], region))
+        return [_unpacked(photo.kept[kept]) for photo, _, kept, _ in rows]
 
     def logits_on(self, proposals: Proposals, boxes: Floats) -> Floats:
         """(boxes, labels): each label's best logit among the proposals that lie on the box."""
@@ -60,3 +72,16 @@ class DetectorSensor:
             asked[boxes, queries],
             margins[boxes, queries],
         )
+
+
+def _packed(found: Detections) -> bytes:
+    """Many labels share a box, so this deflates well."""
+    rows = np.column_stack([found.boxes, found.labels, found.logits, found.margins])
+    return zlib.compress(rows.astype(np.float32).T.tobytes(), 1)
+
+
+def _unpacked(content: bytes) -> Detections:
+    *corners, labels, logits, margins = np.frombuffer(zlib.decompress(content), np.float32).reshape(
+        7, -1
+    )
+    return Detections(np.column_stack(corners), labels.astype(np.intp), logits, margins)

@@ -3,21 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 
 import numpy as np
 from PIL import Image
 
 from lookwise.core.arrays import Floats, Indices, log_sum_exp, sigmoid, softmax, unit_length
 from lookwise.core.calibration import PersonWeights
-from lookwise.core.errors import SensorError
-from lookwise.core.looks import Glance, Look
-from lookwise.media.photos import Photo
+from lookwise.core.looks import IMAGE_TEXT, Glance, Look
+from lookwise.media.photos import Photo, is_flat
 from lookwise.sensors.prompt_store import Prompt, PromptStore
 from lookwise.sensors.prompts import CONTRASTS, NOTHING
 from lookwise.sensors.siglip import Siglip
 
-# An image whose channels vary by less than this, out of 255, shows nothing.
-_FLAT = 2.0
 # The best attested default actions are what other phrases are measured against.
 _REFERENCE_ACTIONS = 500
 _NEARNESS, _BORROWED, _VAGUENESS = 100, 0.8, 0.1
@@ -64,7 +62,8 @@ class ImageTextSensor:
         person: PersonWeights,
     ) -> None:
         """Scores of what is `asked` are given against those of the `defaults`."""
-        self._model, self._store, self._person = model, store, person
+        self.model, self._store, self._person = model, store, person
+        self._growing = Lock()
         self._action_prompt = asked.action
         nothing = store.vectors(NOTHING)
 
@@ -90,21 +89,14 @@ class ImageTextSensor:
             )
 
     def look(self, views: Sequence[tuple[Photo, Look]]) -> list[Glance]:
-        return self.look_at([photo.crop(look.region) for photo, look in views])
+        embeddings = self.model.embed_regions([(photo, look.region) for photo, look in views])
+        return [
+            self.glance(embedding, _is_flat(*view))
+            for embedding, view in zip(embeddings, views, strict=True)
+        ]
 
     def look_at(self, images: Sequence[Image.Image]) -> list[Glance]:
-        if not images:
-            return []
-        embeddings = self._model.embed_images(images)
-        if not np.isfinite(embeddings).all():
-            raise SensorError(
-                f"{self._model.checkpoint.name} gave NaN. Try LOOKWISE_DTYPE=float32."
-            )
-        spreads = [np.asarray(image.resize((64, 64), 0)).std(axis=(0, 1)).max() for image in images]
-        return [
-            self.glance(row, spread < _FLAT)
-            for row, spread in zip(embeddings, spreads, strict=True)
-        ]
+        return self.look([(Photo(image, *image.size), Look(IMAGE_TEXT)) for image in images])
 
     def glance(self, embedding: Floats, is_flat: bool = False) -> Glance:
         embedding = np.append(embedding, np.float32(1))
@@ -129,11 +121,19 @@ class ImageTextSensor:
         )
 
     def _phrase_scores(self, embedding: Floats, total: float, actions: Indices) -> Floats:
-        new = actions[self._action_rows[actions] < 0]
-        if len(new):
-            vectors = self._store.vectors([self._action_prompt(index) for index in new.tolist()])
-            self._action_rows[new] = len(self.action_vectors) + np.arange(len(new))
-            self.action_vectors = np.concatenate(
-                [self.action_vectors, self._model.logit_scale * _unbiased(vectors)]
-            )
+        with self._growing:
+            new = actions[self._action_rows[actions] < 0]
+            if len(new):
+                vectors = self._store.vectors([self._action_prompt(at) for at in new.tolist()])
+                self._action_rows[new] = len(self.action_vectors) + np.arange(len(new))
+                self.action_vectors = np.concatenate(
+                    [self.action_vectors, self.model.logit_scale * _unbiased(vectors)]
+                )
         return (self.action_vectors @ embedding)[self._action_rows[actions]] - total
+
+
+def _is_flat(photo: Photo, look: Look) -> bool:
+    key = f"flat {look.region}"
+    if key not in photo.kept:
+        photo.kept[key] = b"1" * is_flat(photo.crop(look.region))
+    return bool(photo.kept[key])

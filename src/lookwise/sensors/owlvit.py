@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from lookwise.core.arrays import Floats, unit_length
+from lookwise.runtime.sharing import shared
 from lookwise.sensors.checkpoints import Checkpoint
 from lookwise.sensors.int8.towers import Int8Tower, int8_tower
 
@@ -40,7 +41,7 @@ class OwlVit:
     def towers(self) -> "OwlVitTowers":
         from lookwise.sensors.torch_towers import OwlVitTowers
 
-        return OwlVitTowers(self.checkpoint)
+        return shared(OwlVitTowers, self.checkpoint.version, self.checkpoint)
 
     @cached_property
     def _vision(self) -> "Int8Tower | OwlVitTowers":

@@ -19,7 +19,7 @@ from lookwise.reasoning.activity_search import ActivitySearch, Turn
 from lookwise.sensors.clip_sensor import ClipSensor
 from lookwise.tasks.fitted import load_calibration
 from lookwise.tasks.see_setup import Lists, Setup
-from lookwise.tasks.taught import TaughtClips
+from lookwise.tasks.taught_clips import TaughtClips
 
 _BELIEFS_SHOWN = 3
 _TOLD_APART = 12.0

@@ -15,8 +15,8 @@ from lookwise.datasets.annotations import Annotations
 from lookwise.datasets.reading import NoAnnotationsError, read_annotations
 from lookwise.knowledge.image_counts import count_images
 from lookwise.knowledge.pack import DEFAULT_PACK, Section, write_pack
-from lookwise.runtime.files import refuse_overwriting
-from lookwise.tasks.ask import Knowledge, PackPaths
+from lookwise.runtime.files import Paths, refuse_overwriting
+from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.datasets import DatasetSource, Mapping, open_dataset
 
 MOST_PHOTOS = 2_000
@@ -37,7 +37,7 @@ def adapt(
     out: str | os.PathLike[str],
     boxes: bool = False,
     mapping: Mapping | None = None,
-    knowledge: PackPaths | None = None,
+    knowledge: Paths | None = None,
     progress: Progress = no_progress,
 ) -> Adaptation:
     """Learn from annotations or, in a folder that has none, from its photos alone.

@@ -21,9 +21,8 @@ from lookwise.knowledge.pack import Pack, write_pack
 from lookwise.knowledge.sources import open_packs, stacked
 from lookwise.knowledge.vocabularies import default_scenes, is_used, meaning, spelling
 from lookwise.reasoning import context
+from lookwise.runtime.files import Paths, as_paths
 from lookwise.runtime.label_lists import LabelList, read_candidates, read_labels
-
-PackPaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 MOST_EXPLAINED = 20
 # With no list, a common place should beat a rare one that fits as well.
@@ -53,16 +52,20 @@ class Knowledge:
     def __init__(self, source: KnowledgeSource, packs: Sequence[Pack] = ()) -> None:
         self.source = source
         self.packs = list(packs)
+        self.origin: tuple[list[str], str | None] | None = None
+        """The arguments of `load` that give this knowledge again, if it came from files."""
 
     @classmethod
-    def load(cls, pack: PackPaths | None = None, prior: str | None = None) -> "Knowledge":
+    def load(cls, pack: Paths | None = None, prior: str | None = None) -> "Knowledge":
         """Open a pack, or several, each laid over those before it. "default" is the shipped one.
 
         `prior` names one source in them, such as "typedm", in place of the blend of all.
         """
-        paths = [pack] if isinstance(pack, str | os.PathLike) else list(pack or ())
+        paths = as_paths(pack or ())
         packs = open_packs(paths)
-        return cls(stacked(packs, prior), packs)
+        loaded = cls(stacked(packs, prior), packs)
+        loaded.origin = [p if p == "default" else os.path.abspath(p) for p in paths], prior
+        return loaded
 
     @classmethod
     def from_images(
@@ -225,7 +228,7 @@ class Knowledge:
         return answers
 
 
-def as_knowledge(given: Knowledge | PackPaths | None, prior: str | None) -> Knowledge:
+def as_knowledge(given: Knowledge | Paths | None, prior: str | None) -> Knowledge:
     if not isinstance(given, Knowledge):
         return Knowledge.load(given, prior)
     if prior is not None:

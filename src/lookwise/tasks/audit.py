@@ -25,7 +25,8 @@ from lookwise.reasoning.context import mutual_lift
 from lookwise.reasoning.fit_of_labels import LabelFit, Text
 from lookwise.reasoning.suspicion import CAUSES, Verdicts, judge_labels
 from lookwise.render.reasons import reason
-from lookwise.tasks.ask import Knowledge, PackPaths, as_knowledge
+from lookwise.runtime.files import Paths
+from lookwise.tasks.ask import Knowledge, as_knowledge
 from lookwise.tasks.datasets import DatasetSource, Mapping, open_dataset
 
 MOST_LABELS = 5_000
@@ -176,7 +177,7 @@ def audit(
     *,
     images: str | os.PathLike[str] | None = None,
     mapping: Mapping | None = None,
-    knowledge: Knowledge | PackPaths | None = None,
+    knowledge: Knowledge | Paths | None = None,
     prior: str | None = None,
     progress: Progress = no_progress,
 ) -> Audit:

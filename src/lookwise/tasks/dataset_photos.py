@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -16,9 +15,7 @@ from lookwise.core.errors import DatasetError, PhotoError
 from lookwise.datasets.annotations import Annotations, Picture
 from lookwise.media.folders import expand_folders
 from lookwise.media.photos import Photo, read_photo, upright_boxes
-from lookwise.runtime.executors import core_count, map_ahead
-
-_SIDE = 720
+from lookwise.runtime.executors import map_on_cores
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,12 @@ class Annotated:
 class DatasetPhotos:
     """Reading a photo also tells its picture its size. What cannot be read is in `failures`."""
 
-    def __init__(self, annotations: Annotations, folder: str | os.PathLike[str]) -> None:
+    def __init__(
+        self, annotations: Annotations, folder: str | os.PathLike[str], side: int = 720
+    ) -> None:
         if not os.path.isdir(folder):
             raise DatasetError(f"{folder} is not a folder of photos.")
-        self._annotations, self._folder = annotations, Path(folder)
+        self._annotations, self._folder, self._side = annotations, Path(folder), side
         self._rows = annotations.rows_by_image()
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for path in (Path(str(found)) for found in expand_folders([folder])):
@@ -51,8 +50,7 @@ class DatasetPhotos:
             raise DatasetError(f"{folder} has none of the data set's photos, such as {example}.")
 
     def read(self, images: Iterable[int]) -> Iterator[Annotated]:
-        with ThreadPoolExecutor(min(core_count(), 8)) as decoders:
-            yield from filter(None, map_ahead(decoders, self._read, images, 4 * core_count()))
+        return filter(None, map_on_cores(self._read, images))
 
     def _candidates(self, picture: Picture) -> list[Path]:
         """Those with its name that share most of its folders, and then its extension."""
@@ -76,7 +74,7 @@ class DatasetPhotos:
             if len(paths) != 1:
                 problem = f"could be any of {len(paths)} photos" if paths else "is not"
                 raise PhotoError("not_found", f"{picture.file} {problem} in {self._folder}")
-            photo = read_photo(paths[0], _SIDE)
+            photo = read_photo(paths[0], self._side)
         except PhotoError as error:
             self.failures[image] = error.message
             return None

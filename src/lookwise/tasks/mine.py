@@ -21,15 +21,14 @@ from lookwise.knowledge.lexicon import Lexicon
 from lookwise.knowledge.pack import Section, write_pack
 from lookwise.knowledge.topic_fitting import SWEEPS, Estimator, fit_topics
 from lookwise.knowledge.vocabularies import default_names
-from lookwise.runtime.executors import core_count, process_pool
+from lookwise.runtime.executors import cluster_pool, core_count, process_pool
+from lookwise.runtime.files import Paths, as_paths
 from lookwise.runtime.label_lists import LabelList, read_labels
 from lookwise.text.annotators import DEFAULT_PARSER, Annotator, LookUp, Parser
 from lookwise.text.conceptnet import Edge, edge_table, read_edges
 from lookwise.text.corpus import CorpusFile, Format, corpus_files
 from lookwise.text.counting import Counts, Tally, count_pairs, tally_corpus
 from lookwise.text.tuples import with_scored_rows
-
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 METHODS = ("window2", "window20", "typedm", "rlda")
 MOST_TOPICS = 2000
@@ -59,6 +58,7 @@ def mine(
     estimator: Estimator = "em",
     seed: int = 0,
     licence: str | None = None,
+    cluster: str | None = None,
     progress: Progress = no_progress,
 ) -> MiningSummary:
     """Count how verbs and nouns go together in `corpora`, and write the pack `out`.
@@ -66,7 +66,7 @@ def mine(
     Without `methods`, it mines every model that it can. `parser` is a spaCy pipeline's name or
     folder, or False for none. `labels` are names to keep whole, such as "torque wrench".
     """
-    files, edge_files = corpus_files(_as_list(corpora)), corpus_files(_as_list(conceptnet))
+    files, edge_files = corpus_files(as_paths(corpora)), corpus_files(as_paths(conceptnet))
     wanted = _methods(methods)
     _check(Path(out), [*files, *edge_files], vocabulary, topics, estimator, seed)
     annotator = _annotator(parser, files, wanted, required=methods is not None)
@@ -76,7 +76,9 @@ def mine(
     edges = sum((read_edges(file) for file in edge_files), Counter[Edge]())
 
     is_small = sum(file.path.stat().st_size for file in files) < 300_000
-    with process_pool(1 if is_small else core_count()) as pool:
+    with (
+        cluster_pool(cluster) if cluster else process_pool(1 if is_small else core_count()) as pool
+    ):
         tallies = [tally_corpus(file, annotator, units, pool, progress) for file in files]
         tally = Tally.sum(tallies)
         terms = _choose_terms(tally.frequencies, edges, kept_names, vocabulary)
@@ -134,10 +136,6 @@ def describe_corpora(
         {"name": file.path.name, "words": tally.words, "licence": licences[file]}
         for file, tally in zip(files, tallies, strict=True)
     ]
-
-
-def _as_list(paths: Paths) -> list[str | os.PathLike[str]]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def _methods(methods: str | Iterable[str] | None) -> list[str]:

@@ -14,8 +14,8 @@ from lookwise.core.progress import Progress, no_progress
 from lookwise.datasets.annotations import Annotations
 from lookwise.knowledge.vocabularies import default_labels, is_person
 from lookwise.reasoning.box_clues import CLUES, BoxContext, weighed, worth_cropping
-from lookwise.runtime.files import refuse_overwriting
-from lookwise.tasks.ask import Knowledge, PackPaths, as_knowledge
+from lookwise.runtime.files import Paths, refuse_overwriting
+from lookwise.tasks.ask import Knowledge, as_knowledge
 from lookwise.tasks.datasets import DatasetSource, Mapping, open_dataset
 from lookwise.tasks.fitted import load_calibration
 
@@ -43,7 +43,7 @@ def rescore(
     images: str | os.PathLike[str] | None = None,
     lower_people: bool = False,
     mapping: Mapping | None = None,
-    knowledge: Knowledge | PackPaths | None = None,
+    knowledge: Knowledge | Paths | None = None,
     prior: str | None = None,
     progress: Progress = no_progress,
 ) -> Rescored:

@@ -1,77 +1,124 @@
-"""`teach`: learn activities' attributes from a few clips of each."""
+"""`teach`: sensors for objects from boxes, and for scenes or activities from a folder for each."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from lookwise.core.attributes import ATTRIBUTES
-from lookwise.core.errors import DatasetError, PhotoError
-from lookwise.core.labels import Label
-from lookwise.core.looks import Glance
+from lookwise.core.errors import DatasetError, SetupError, UsageError, needs_extra
 from lookwise.core.progress import Progress, no_progress
-from lookwise.datasets.class_folders import ClassFolders
-from lookwise.media.video import Video
-from lookwise.runtime.files import refuse_overwriting
-from lookwise.sensors.motion.clips import Clip
-from lookwise.sensors.siglip import DEFAULT_MODEL
-from lookwise.tasks.activity_setup import set_up_activities
-from lookwise.tasks.ask import Knowledge
-from lookwise.tasks.taught import TaughtClips
+from lookwise.datasets.annotations import Annotations
+from lookwise.datasets.class_folders import ClassFolders, too_few
+from lookwise.datasets.reading import NoAnnotationsError, read_annotations
+from lookwise.knowledge.pack import refuse_replacing
+from lookwise.knowledge.vocabularies import spelling
+from lookwise.media.folders import expand_folders
+from lookwise.runtime.label_lists import LabelList, read_candidates
+from lookwise.sensors.checkpoints import Checkpoint
+from lookwise.sensors.owlvit import DEFAULT_DETECTOR
+from lookwise.sensors.taught.recognisers import Recogniser
+from lookwise.sensors.taught.views import FOR_OBJECTS, FOR_SCENES, PROBE
+from lookwise.tasks.datasets import DatasetSource, Mapping, open_dataset
+from lookwise.tasks.see import model_name
+from lookwise.tasks.teach_clips import teach_clips
 from lookwise.tasks.watch import find_videos
-
-FEWEST_CLIPS = 2
 
 
 @dataclass(frozen=True)
 class Teaching:
-    """How many clips each activity was taught from, and why any other was not read."""
+    """`examples` counts each class's photos or clips, and `unread` says why any was not read.
 
+    `candidates` are all the recognisers that were tried, and `chosen` those that were written.
+    """
+
+    kind: str
     examples: dict[str, int]
     unread: list[str]
+    candidates: Sequence[Recogniser] = field(default=(), repr=False)
+    chosen: Sequence[Recogniser] = field(default=(), repr=False)
 
 
 def teach(
-    folder: str | os.PathLike[str],
+    dataset: DatasetSource,
     *,
     out: str | os.PathLike[str],
+    images: str | os.PathLike[str] | None = None,
+    objects: LabelList | None = None,
+    methods: str | Iterable[str] | None = None,
+    mapping: Mapping | None = None,
     model: str | os.PathLike[str] | None = None,
     progress: Progress = no_progress,
 ) -> Teaching:
-    """`folder` has a folder of clips for each activity. Of `train` and `test`, `train` is used."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise DatasetError(f"{folder} must be a folder with a folder of clips for each activity.")
-    clips = ClassFolders.read(
-        folder / "train" if (folder / "train").is_dir() else folder, find_videos
-    )
-    refuse_overwriting(Path(out), clips.paths)
-    _check(clips.classes, clips.truth)
-    name, labels = os.fspath(model or DEFAULT_MODEL), [Label.parse(text) for text in clips.classes]
-    sensor = set_up_activities(labels, None, name, Knowledge.load().source, progress).sensor
-    rows, truth, unread = [], [], []
-    for done, (path, activity) in enumerate(zip(clips.paths, clips.truth, strict=True), 1):
+    """`dataset` is boxes in any format, or a folder of photos or clips for each class.
+
+    Boxes' photos are below `images`, or beside the annotations. `objects` keeps to some labels.
+    Without `methods` all are tried, but for the probe if its model cannot be had.
+    """
+    target, name = Path(out), model_name(model)
+    refuse_replacing(target)
+    try:
+        data = dataset if isinstance(dataset, Annotations) else read_annotations(dataset)
+    except NoAnnotationsError:
+        if isinstance(dataset, Annotations) or not os.path.isdir(dataset):
+            raise
+        return _from_folders(Path(dataset), target, methods, name, progress)
+    data = open_dataset(data, mapping).confident()
+    if np.isnan(data.corners).all():
+        raise DatasetError("These annotations have no boxes. For scenes, give a folder for each.")
+    if images is None and isinstance(dataset, Annotations):
+        raise UsageError("Give the folder of the annotations' photos as `images`.")
+    with needs_extra("teach"):
+        from lookwise.tasks.teach_photos import FEWEST_PHOTOS, object_candidates
+    wanted, tried = _wanted(data, objects), _methods(methods, FOR_OBJECTS, DEFAULT_DETECTOR)
+    folder = images or folder_around(Path(dataset))  # type: ignore[arg-type]
+    found, counts, unread = object_candidates(data, folder, wanted, tried, name, progress)
+    if objects is not None and min(counts.values()) < FEWEST_PHOTOS:
+        raise too_few(counts, FEWEST_PHOTOS, "photos")
+    found.best().write(target)
+    return Teaching(found.kind, counts, unread, found.recognisers, found.best().recognisers)
+
+
+def _from_folders(
+    folder: Path, out: Path, methods: str | Iterable[str] | None, model: str, progress: Progress
+) -> Teaching:
+    folder = folder / "train" if (folder / "train").is_dir() else folder
+    if len(list(find_videos([folder]))) > len(list(expand_folders([folder]))):
+        clips = ClassFolders.read(folder, find_videos)
+        return Teaching("activities", *teach_clips(clips, out, model, progress))
+    with needs_extra("teach"):
+        from lookwise.tasks.teach_photos import scene_candidates
+    photos, tried = ClassFolders.read(folder, expand_folders), _methods(methods, FOR_SCENES, model)
+    found, counts, unread = scene_candidates(photos, tried, model, progress)
+    found.best().write(out)
+    return Teaching(found.kind, counts, unread, found.recognisers, found.best().recognisers)
+
+
+def _methods(given: str | Iterable[str] | None, known: Sequence[str], model: str) -> list[str]:
+    classical = [method for method in known if method != PROBE]
+    if given is None:
         try:
-            clip = Clip(Video(path))
-            readings = [sensor.read(clip, attribute) for attribute in ATTRIBUTES]
-        except PhotoError as error:
-            unread.append(error.message)
-        else:
-            rows.append([r.embedding[:-1] if isinstance(r, Glance) else r for r in readings])
-            truth.append(activity)
-        progress("Clips", done, len(clips.paths))
-    counts = _check(clips.classes, np.array(truth, int))
-    TaughtClips(clips.classes, np.array(truth), list(zip(*rows, strict=True)), name).write(
-        Path(out)
-    )
-    return Teaching(counts, unread)
+            return list(known) if Checkpoint(model).folder else classical
+        except SetupError:
+            return classical
+    names = {n.strip().lower() for n in (given.split(",") if isinstance(given, str) else given)}
+    if not names or names - {*known, "classical"}:
+        raise UsageError(f"The methods here are {', '.join(known)} and classical, not {given!r}.")
+    return [m for m in known if m in names or ("classical" in names and m in classical)]
 
 
-def _check(classes: list[str], truth: np.ndarray) -> dict[str, int]:
-    counts = dict(zip(classes, np.bincount(truth, minlength=len(classes)).tolist(), strict=True))
-    if few := [f"{name} has {count}" for name, count in counts.items() if count < FEWEST_CLIPS]:
-        raise DatasetError(
-            f"Each activity needs {FEWEST_CLIPS} or more clips that can be read: {', '.join(few)}."
-        )
-    return counts
+def _wanted(data: Annotations, objects: LabelList | None) -> list[int]:
+    if objects is None:
+        return np.unique(data.label).tolist()
+    numbers = {spelling(label): at for at, label in enumerate(data.parsed_labels())}
+    labels = read_candidates(objects, "objects")
+    if missing := [label.text for label in labels if spelling(label) not in numbers]:
+        raise DatasetError(f"The annotations have no {', '.join(missing)}.")
+    return [numbers[spelling(label)] for label in labels]
+
+
+def folder_around(path: Path) -> Path:
+    """Annotations often have a folder of their own, beside that of the photos."""
+    folder = (path if path.is_dir() else path.parent).resolve()
+    return folder.parent if folder.name.lower() in ("annotations", "labels") else folder

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,19 @@ from lookwise.reasoning.driver import run_dialogues
 from lookwise.reasoning.photo_dialogue import PhotoDialogue
 from lookwise.reasoning.scene_search import Stopping
 from lookwise.reasoning.timeline import Stretch, stretches
+from lookwise.render.videos import video_writer
 from lookwise.runtime.executors import one_blas_thread
+from lookwise.runtime.files import Paths, as_paths
 from lookwise.runtime.label_lists import LabelList, read_candidates
 from lookwise.sensors.image_text import ImageTextSensor
 from lookwise.sensors.motion.clips import Clip
-from lookwise.sensors.siglip import DEFAULT_MODEL
 from lookwise.tasks.activity_setup import Activities, set_up_activities
-from lookwise.tasks.ask import Knowledge, PackPaths, as_knowledge
+from lookwise.tasks.ask import Knowledge, as_knowledge
 from lookwise.tasks.box_viewer import batches
-from lookwise.tasks.see import Eye, load, read_kinds
-from lookwise.tasks.taught import TaughtClips
+from lookwise.tasks.jobs import Item, Job
+from lookwise.tasks.long_runs import resumed
+from lookwise.tasks.see import Eye, load, model_name, patterns, read_kinds
+from lookwise.tasks.taught_clips import TaughtClips
 
 VideoPath = str | os.PathLike[str]
 
@@ -48,11 +52,12 @@ class Watcher:
         eye: Eye,
         activities: Activities | None,
         kinds: Sequence[str],
+        job: Job,
         exclude: Sequence[str],
         progress: Progress,
     ) -> None:
         self._eye, self._activities, self._kinds = eye, activities, kinds
-        self._exclude, self._progress = exclude, progress
+        self._job, self._exclude, self._progress = job, exclude, progress
 
     def watch(self, path: VideoPath) -> VideoResult:
         """One video. A bad one raises `PhotoError`."""
@@ -74,15 +79,29 @@ class Watcher:
             dialogue=self._activities.steps(search) if agenda.explain else None,
         )
 
-    def watch_all(self, paths: VideoPath | Iterable[VideoPath]) -> Iterator[VideoResult]:
-        """Videos and folders, lazily and in order. A bad video gives a result with an `error`."""
-        for path in find_videos(
-            [paths] if isinstance(paths, str | os.PathLike) else paths, self._exclude
-        ):
-            try:
-                yield self.watch(path)
-            except PhotoError as error:
-                yield VideoResult(os.fspath(path), error=Failure(error.code, error.message))
+    def watch_all(self, paths: Paths, out: VideoPath | None = None) -> Iterator[VideoResult]:
+        """Videos and folders, lazily and in order. A bad video gives a result with an `error`.
+
+        With `out`, results are written there as they are taken, and a second run resumes.
+        """
+        videos = find_videos(as_paths(paths), self._exclude)
+        if out is not None:
+            return resumed(self._job, self, videos, Path(out), video_writer(Path(out)), VideoResult)
+        return (result for result, _ in self._job.run(self, ((path, {}) for path in videos)))
+
+    @property
+    def lanes(self) -> tuple[int, int]:
+        threads, size = self._eye.lanes
+        return threads if size == 1 else 1, 1
+
+    def work(self, items: Sequence[Item]) -> list[Item]:
+        return [(self._try_watching(path), kept) for path, kept in items]
+
+    def _try_watching(self, path: str) -> VideoResult:
+        try:
+            return self.watch(path)
+        except PhotoError as error:
+            return VideoResult(path, error=Failure(error.code, error.message))
 
     def _with_timeline(self, video: Video, result: VideoResult) -> VideoResult:
         """Neighbours within a shot that come out the same are joined, and judged again."""
@@ -157,29 +176,28 @@ def load_watcher(
     sensors: str | os.PathLike[str] | None = None,
     only: str | Iterable[str] | None = None,
     model: str | os.PathLike[str] | None = None,
-    knowledge: Knowledge | PackPaths | None = None,
+    knowledge: Knowledge | Paths | None = None,
     prior: str | None = None,
     exclude: str | Iterable[str] = (),
+    cluster: str | None = None,
     progress: Progress = no_progress,
     **options: Any,
 ) -> Watcher:
     """Get ready to watch. The keywords are the options of `lookwise watch`."""
     kinds, known = read_kinds(only, KINDS), as_knowledge(knowledge, prior)
     taught = None if sensors is None else TaughtClips.read(sensors)
-    name = os.fspath(model or (taught.model if taught else DEFAULT_MODEL))
+    name = model_name(model or (taught and taught.model))
     if taught and taught.model != name:
         raise UsageError(f"{sensors} was taught with the model {taught.model}, not {name}.")
     listed = taught.activities if taught and activities is None else activities
-    chosen = None
-    if listed is not None:
-        chosen = set_up_activities(
-            read_candidates(listed, "activities"), taught, name, known.source, progress
-        )
+    labels = None if listed is None else read_candidates(listed, "activities")
+    chosen = labels and set_up_activities(labels, taught, name, known.source, progress)
     seen = [kind for kind in kinds if kind != "activities"] + ["actions"] * ("activities" in kinds)
     eye = load(only=seen, model=name, knowledge=known, progress=progress, **options)
-    return Watcher(
-        eye, chosen, kinds, [exclude] if isinstance(exclude, str) else list(exclude), progress
-    )
+    files = [os.path.abspath(sensors)] if sensors else []
+    settings = {"activities": labels, "sensors": next(iter(files), None), "only": kinds}
+    job = Job(load_watcher, {**eye.job.options, **settings}, known, eye.job.models, files, cluster)
+    return Watcher(eye, chosen or None, kinds, job, patterns(exclude), progress)
 
 
 def watch(path: VideoPath, **options: Any) -> VideoResult:

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,8 +15,8 @@ from lookwise.core.arrays import Indices
 from lookwise.core.progress import Progress
 from lookwise.core.tables import Events, PairCounts, Tuples
 from lookwise.core.words import Term
-from lookwise.runtime.executors import core_count, map_ahead
-from lookwise.runtime.files import cache_folder
+from lookwise.runtime.executors import Pool
+from lookwise.runtime.files import atomic_path, cache_folder
 from lookwise.text import tuples
 from lookwise.text.annotators import Annotator, Rows
 from lookwise.text.chunks import chunk_key, chunked
@@ -70,7 +69,7 @@ def tally_corpus(
     file: CorpusFile,
     annotator: Annotator,
     units: Collection[str],
-    pool: Executor,
+    pool: Pool,
     progress: Progress,
 ) -> Tally:
     """Annotate what has no shard on disk yet, so that a second run goes on from the first."""
@@ -81,24 +80,37 @@ def tally_corpus(
         return tally
     if file.format in (Format.CONLLU, Format.COLUMNS):
         annotator = Rows()
-    work = partial(_tally_chunk, annotator, units, cache_folder("shards"))
-    for part in map_ahead(pool, work, chunked(file.paragraphs()), 2 * core_count()):
+    folder = cache_folder("shards")
+
+    def chunks() -> Iterator[tuple[Path, list[str], bytes]]:
+        for chunk in chunked(file.paragraphs()):
+            path = folder / f"{chunk_key(chunk, annotator.identity)}.npz"
+            yield path, chunk, path.read_bytes() if path.is_file() else b""
+
+    # Shards travel as bytes, so workers need no disk in common.
+    for part, annotated in pool.map(partial(_tally_chunk, annotator, units), chunks()):
+        if annotated:
+            with atomic_path(part.shards[0]) as temporary:
+                temporary.write_bytes(annotated)
         tally.add(part)
         progress(f"Words of {file.path.name}", tally.words, None)
     return tally
 
 
 def _tally_chunk(
-    annotator: Annotator, units: Collection[str], folder: Path, chunk: list[str]
-) -> Tally:
-    path = folder / f"{chunk_key(chunk, annotator.identity)}.npz"
+    annotator: Annotator, units: Collection[str], job: tuple[Path, list[str], bytes]
+) -> tuple[Tally, bytes]:
+    """With the shard, if the one that came with the chunk was missing or damaged."""
+    (path, chunk, cached), annotated = job, b""
     try:
-        shard = Shard.load(path)
+        shard = Shard.from_bytes(cached)
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
         shard = annotator.annotate(chunk)
-        shard.save(path)
+        annotated = shard.to_bytes()
     terms = Terms(shard, units)
-    return Tally([path], int(terms.is_word.sum()), terms.frequencies(), terms.inflections())
+    return Tally(
+        [path], int(terms.is_word.sum()), terms.frequencies(), terms.inflections()
+    ), annotated
 
 
 @dataclass(frozen=True)
@@ -118,14 +130,14 @@ def count_pairs(
     units: Collection[str],
     windows: Collection[str],
     with_syntax: bool,
-    pool: Executor,
+    pool: Pool,
     progress: Progress,
 ) -> Counts:
     """`vocabulary` is best in order of falling frequency."""
     tuple_keys, event_keys = tuples.KeyCounter(), tuples.KeyCounter()
     # Plain tuples cross to the workers many times faster than named ones that hold an enum.
     index = {(term.name, int(term.kind)): number for number, term in enumerate(vocabulary)}
-    encoded = map_ahead(pool, partial(_encode, index, units, with_syntax), shards, 2 * core_count())
+    encoded = pool.map(partial(_encode, index, units, with_syntax), map(Path.read_bytes, shards))
     cache_folder("scratch").mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryFile(dir=cache_folder("scratch")) as ids,
@@ -158,9 +170,12 @@ def _after_empty_start(parts: Iterator[_Encoded]) -> Iterator[_Encoded]:
 
 
 def _encode(
-    vocabulary: Mapping[tuple[str, int], int], units: Collection[str], with_syntax: bool, path: Path
+    vocabulary: Mapping[tuple[str, int], int],
+    units: Collection[str],
+    with_syntax: bool,
+    shard: bytes,
 ) -> _Encoded:
-    terms = Terms(Shard.load(path), units)
+    terms = Terms(Shard.from_bytes(shard), units)
     ids = terms.ids(vocabulary)
     words_before = np.append(0, np.cumsum(terms.is_word))
     keys = [np.empty(0, np.uint64)] * 2

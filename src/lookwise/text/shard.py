@@ -1,14 +1,14 @@
 """A shard: a run of annotated paragraphs as parallel arrays, and its file."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lookwise.runtime.array_files import write_arrays
+from lookwise.runtime.array_files import zip_arrays
 
 _STRING_COLUMNS = ("form", "lemma", "pos", "tag", "relation")
 
@@ -48,7 +48,7 @@ class Shard:
         form, lemma, pos, tag, relation, head = np.array(rows, np.int32).reshape(-1, 6).T.copy()
         return cls(list(index), form, lemma, pos, tag, relation, head, np.array(ends, np.int32))
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         arrays = {
             "strings": np.frombuffer("\n".join(self.strings).encode(), np.uint8),
             "head_offset": self.head - np.arange(len(self.head), dtype=np.int32),
@@ -56,11 +56,13 @@ class Shard:
             **{name: getattr(self, name) for name in _STRING_COLUMNS},
         }
         # NumPy's own level of compression takes longer than annotating unparsed text does.
-        write_arrays(path, arrays, level=1)
+        content = io.BytesIO()
+        zip_arrays(content, arrays, level=1)
+        return content.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "Shard":
-        with np.load(path) as file:
+    def from_bytes(cls, content: bytes) -> "Shard":
+        with np.load(io.BytesIO(content)) as file:
             offsets = file["head_offset"]
             return cls(
                 strings=file["strings"].tobytes().decode().split("\n"),

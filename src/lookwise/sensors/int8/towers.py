@@ -3,17 +3,18 @@
 import hashlib
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from lookwise.runtime.executors import core_count, one_blas_thread
+from lookwise.runtime.executors import core_count, map_on_cores, one_blas_thread
 from lookwise.runtime.files import atomic_path, cache_folder
+from lookwise.runtime.sharing import shared
 from lookwise.sensors.checkpoints import Checkpoint, requested_type, uses_gpu
 
 INPUTS_SUFFIX = ".inputs.npz"
@@ -27,7 +28,7 @@ def int8_tower(checkpoint: Checkpoint) -> "Int8Tower | None":
     """None on a GPU, if another type is asked for, or if nothing ships for the checkpoint."""
     is_wanted = requested_type() == "int8" or (requested_type() is None and not uses_gpu())
     is_known = checkpoint.shipped(INPUTS_SUFFIX).is_file()
-    return Int8Tower(checkpoint) if is_wanted and is_known else None
+    return shared(Int8Tower, checkpoint.version, checkpoint) if is_wanted and is_known else None
 
 
 class Int8Tower:
@@ -35,19 +36,21 @@ class Int8Tower:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
-        self._session = cache(self._open)
+        self._sessions: dict[int, Any] = {}
+        self._opening = Lock()
 
     def run(self, images: Sequence[Image.Image]) -> list[list[np.ndarray]]:
-        # An image to each core is fastest. What is left over shares the cores instead.
-        cores = core_count()
-        shared = len(images) % cores if len(images) % cores <= cores // 2 else 0
-        own, rest = images[: len(images) - shared], images[len(images) - shared :]
-        outputs: list[list[np.ndarray]] = []
-        if own:
-            with ThreadPoolExecutor(cores) as threads:
-                outputs += threads.map(partial(self._run, self._session(1)), own)
-        width = min(cores, _MOST_THREADS)
-        return outputs + [self._run(self._session(width), image) for image in rest]
+        # An image to each core is fastest. A few share the cores instead.
+        if len(images) <= core_count() // 2:
+            session = self._session(min(core_count(), _MOST_THREADS))
+            return [self._run(session, image) for image in images]
+        return list(map_on_cores(partial(self._run, self._session(1)), images))
+
+    def _session(self, threads: int) -> Any:
+        with self._opening:
+            if threads not in self._sessions:
+                self._sessions[threads] = self._open(threads)
+        return self._sessions[threads]
 
     def _run(self, session: Any, image: Image.Image) -> list[np.ndarray]:
         side = session.get_inputs()[0].shape[0]

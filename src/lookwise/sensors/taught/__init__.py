@@ -1,0 +1,1 @@
+"""The papers' own recognisers, and probes on the pretrained models, taught from images."""
