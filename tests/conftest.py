@@ -1,4 +1,9 @@
 import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -19,3 +24,24 @@ def private_cache(tmp_path_factory):
 def photos() -> dict[str, Path]:
     names = ("photographer", "coffee", "cat", "astronaut")
     return dict(zip(names, lookwise.sample_photos(), strict=True))
+
+
+@pytest.fixture(scope="session")
+def collection(photos, tmp_path_factory) -> Path:
+    """The results of the four photos and a bad one. The cat's file has a hostile name."""
+    folder = tmp_path_factory.mktemp("collection")
+    for name, path in photos.items():
+        shutil.copy(path, folder / ("<script>alert(1)<script>.png" if name == "cat" else path.name))
+    (folder / "cut.jpg").write_text("cut")
+    list(lookwise.load().see_all(folder, out=folder / "tags.jsonl"))
+    return folder / "tags.jsonl"
+
+
+@pytest.fixture(scope="session")
+def server(collection) -> Iterator[str]:
+    """The address of a real `lookwise serve`."""
+    command = [sys.executable, "-m", "lookwise", "serve", "--port", "0", "--results", collection]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        yield re.search(r"http://\S+", process.stderr.readline())[0]
+        process.terminate()
+        assert "Traceback" not in process.communicate()[1]

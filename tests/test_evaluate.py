@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 from PIL import Image
+from workshop import write_benches, write_surfaces
+from xopen import xopen
 
 import lookwise
 
@@ -105,3 +107,66 @@ def test_experiments_on_a_folder_of_photos(photos, tmp_path):
     values = figures_of(lookwise.evaluate("questions", tmp_path, objects="cat,saucer,zebra"))
     assert values["text: information gain, where", "after all"] == 1
     assert values["detections in 2 photos: information gain", "questions needed"] == 1
+
+
+@pytest.fixture(scope="module")
+def data(labels, photos, tmp_path_factory):
+    """The folder that `papers` reads, in little and with no video."""
+    data = tmp_path_factory.mktemp("data")
+    for name in ("labels", "actions", "vocabularies", "photos"):
+        (data / name).mkdir()
+    for name in ("sun09", "hico", "ade20k"):
+        with xopen(data / f"labels/{name}.jsonl.zst", "wb") as file:
+            file.write(labels.read_bytes())
+    for name in ("scene15", "sun22"):
+        write_surfaces(data / "photos" / name)
+    boxes = write_benches(data / "photos/coco")
+    for part in ("train", "val"):
+        shutil.copy(boxes, boxes.with_name(f"instances_{part}.json"))
+    for action, name in (("drinking_coffee", "coffee"), ("feeding_a_cat", "cat")):
+        (data / "photos/stanford40" / action).mkdir(parents=True)
+        for copy in "ab":
+            shutil.copy(photos[name], data / "photos/stanford40" / action / f"{copy}.png")
+    (data / "actions/stanford40.tsv").write_text(
+        "class\tverb\tobject\ndrinking_coffee\tdrink\tcoffee\nfeeding_a_cat\tfeed\tcat\n"
+    )
+    (data / "actions/verbs.txt").write_text("drink\nfeed\nfly")
+    for name in ("actions/objects.txt", "vocabularies/ade150.txt"):
+        (data / name).write_text("coffee\ncat\nfence")
+    return data
+
+
+def test_both_papers_in_one_report_and_again_from_its_cache(data, tmp_path):
+    figures = lookwise.evaluate("papers", data, report=tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    parts = ["Table 2", "Table 3", "Table 4", "Tables 5 and 6", "Figure 5", "Figure 6", "Figure 7"]
+    assert [p for p in [*parts, "Figure 2a", "Figure 2b", "Figure 3"] if p not in page] == []
+    assert (page.count("data:image/png"), "It needs video/ucf5" in page) == (7, True)
+    values = {(f.experiment, f.source, f.metric): f.value for f in figures}
+    assert values["settings", "typedm", "gold object"] == 1
+    assert values["settings", "labelled images", "both recognised"] == 1
+    assert values["recognisers", "pyramid", "accuracy"] == 1
+    assert values["cost", "every detector", "questions"] == 2
+    assert max(v for (kind, *_), v in values.items() if kind == "detectors") > 0.9
+    sections = json.loads((tmp_path / "papers.json").read_text(encoding="utf-8"))
+    assert sum(len(section["figures"]) for section in sections) == len(figures)
+
+    def nothing_is_computed(*progress):
+        raise AssertionError(progress)
+
+    assert lookwise.evaluate("papers", data, progress=nothing_is_computed) == figures
+
+
+def test_the_papers_experiments_run_alone(data, tmp_path):
+    values = figures_of(lookwise.evaluate("settings", data / "photos/stanford40", prior="typedm"))
+    assert values["labelled images", "both gold"] == 1
+    assert values["typedm", "both gold"] < values["typedm, shuffled", "gold scene"]
+    values = figures_of(lookwise.evaluate("recognisers", data / "photos/scene15"))
+    assert values["gist", "accuracy"] == 1
+    for experiment, error in (
+        ("cost", "--sensors"),
+        ("detectors", "two sets"),
+        ("papers", "none of"),
+    ):
+        with pytest.raises(lookwise.LookwiseError, match=error):
+            lookwise.evaluate(experiment, tmp_path)

@@ -99,3 +99,8 @@ def test_plurals_and_back(noun):
     assert english.singulars(english.plural(noun))[0] == noun
     assert english.looks_plural(english.plural(noun))
     assert not english.looks_plural(noun)
+
+
+def test_a_very_short_file_in_windows_1252_is_not_taken_for_utf_16(tmp_path):
+    (tmp_path / "one.txt").write_bytes("café".encode("cp1252"))
+    assert [label.text for label in read_labels(tmp_path / "one.txt")] == ["café"]

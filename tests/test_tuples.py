@@ -11,6 +11,7 @@ from lookwise.core.tables import NO_TERM
 from lookwise.core.words import LINKS
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.pack import Pack
+from lookwise.text.annotators import Parser
 from lookwise.text.tuples import KeyCounter
 
 
@@ -112,6 +113,28 @@ def test_spacy_parses_give_the_same_links(tmp_path):
         "ride obj horse", "man verb horse", "sit on bench", "peel obj onion",
         "swing obj baseball bat", "feed passive horse",
     }  # fmt: skip
+
+
+@pytest.mark.parser
+def test_parsing_less_gives_spacys_own_parse():
+    import spacy
+
+    paragraphs = [
+        "There is a mouse, and y'all ain't gonna catch it. Let's go! It is there.",
+        "They've had the leaves raked by the men who'd been here; that is that.",
+        "Chapter 7",
+        "Cups and saucers",
+    ]
+    shard = Parser.find("en_core_web_sm").annotate(paragraphs)
+    columns = (shard.form, shard.lemma, shard.pos, shard.tag, shard.relation)
+    ours = [tuple(shard.strings[at] for at in row) for row in zip(*columns, strict=True)]
+    documents = list(spacy.load("en_core_web_sm").pipe(paragraphs))
+    assert ours == [
+        (t.text, t.lemma_, t.pos_, t.tag_, "" if d.text == "Chapter 7" else t.dep_)
+        for d in documents
+        for t in d
+    ]
+    assert shard.head[: len(documents[0])].tolist() == [t.head.i for t in documents[0]]
 
 
 @given(st.lists(st.lists(st.integers(0, 20), max_size=10), max_size=6))

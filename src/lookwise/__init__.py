@@ -34,24 +34,28 @@ if TYPE_CHECKING:
     from lookwise.render.result_files import write_results
     from lookwise.render.video_pictures import draw_video
     from lookwise.render.videos import write_videos
+    from lookwise.render.xmp import write_xmp
     from lookwise.sensors.recorded import Recorded
     from lookwise.tasks.adapt import adapt
     from lookwise.tasks.ask import Knowledge
     from lookwise.tasks.audit import Audit, audit
     from lookwise.tasks.audit_files import write_audit
+    from lookwise.tasks.collection import Collection
     from lookwise.tasks.datasets import labels, open_dataset
     from lookwise.tasks.dialogue import Dialogue, Question
     from lookwise.tasks.mine import mine
     from lookwise.tasks.rescore import rescore
-    from lookwise.tasks.see import Eye, load
+    from lookwise.tasks.see import Eye, load, see
     from lookwise.tasks.taught_sensors import Sensors
     from lookwise.tasks.teach import teach
     from lookwise.tasks.watch import Watcher, load_watcher, watch
+    from lookwise.web.server import serve
 
 # Each name's module, and the extra that it needs.
 _HOMES = {
     "Annotations": ("datasets.annotations", None),
     "Audit": ("tasks.audit", None),
+    "Collection": ("tasks.collection", None),
     "Dialogue": ("tasks.dialogue", None),
     "Eye": ("tasks.see", None),
     "Finding": ("core.findings", None),
@@ -77,18 +81,22 @@ _HOMES = {
     "open_dataset": ("tasks.datasets", None),
     "rescore": ("tasks.rescore", None),
     "sample_photos": ("media.sample", None),
+    "see": ("tasks.see", None),
+    "serve": ("web.server", "serve"),
     "teach": ("tasks.teach", None),
     "to_supervision": ("datasets.supervision", None),
     "watch": ("tasks.watch", None),
     "write_audit": ("tasks.audit_files", None),
     "write_results": ("render.result_files", None),
     "write_videos": ("render.videos", None),
+    "write_xmp": ("render.xmp", None),
 }
 
 __all__ = [
     "Action",
     "Annotations",
     "Audit",
+    "Collection",
     "CorpusError",
     "DatasetError",
     "DetectedObject",
@@ -129,12 +137,15 @@ __all__ = [
     "open_dataset",
     "rescore",
     "sample_photos",
+    "see",
+    "serve",
     "teach",
     "to_supervision",
     "watch",
     "write_audit",
     "write_results",
     "write_videos",
+    "write_xmp",
 ]
 
 

@@ -62,12 +62,7 @@ def _print(
     answers = answers[: top or (None if among else _SHOWN)]
     if as_json:
         for answer in answers:
-            fields = asdict(answer)
-            print(
-                json.dumps(
-                    fields if explain else {name: fields[name] for name in ("label", "probability")}
-                )
-            )
+            print(json.dumps(answer.to_dict(explain)))
     else:
         show(show_ranking(answers, [show_evidence(a.evidence) for a in answers]))
 

@@ -3,27 +3,18 @@
 import sys
 
 from lookwise.cli.console import say
-from lookwise.core.answers import SensorModel, read_answer
+from lookwise.core.answers import read_answer
 from lookwise.core.errors import SensorError
-from lookwise.core.knowing import Role
 from lookwise.render.terminal import percent
 from lookwise.tasks.ask import Answer, Knowledge, observations
-from lookwise.tasks.dialogue import Dialogue, Question
-
-_QUESTIONS = 20
-# People and text often disagree on what a place has.
-_PERSON = SensorModel.yes_or_no(0.05)
+from lookwise.tasks.dialogue import Question, twenty_questions
 
 
 def play(
     knowledge: Knowledge, seen: str, absent: str, among: str | None, explain: bool
 ) -> list[Answer]:
     told = observations(seen, absent)
-    objects = [*told, *knowledge.candidates(Role.OBJECT, None, leave_out=list(told))]
-    most = len(told) + _QUESTIONS
-    dialogue = Dialogue(
-        knowledge, among, objects, sensor=_PERSON, where=False, most_questions=most, confidence=0.9
-    )
+    dialogue = twenty_questions(knowledge, among, list(told))
     for label, answer in told.items():
         dialogue.answer(label.text, answer > 0.5)
     say("Think of a place. Answer y, n, or ? if you can't tell; q ends the game.", "dim")

@@ -12,6 +12,7 @@ from lookwise.cli.console import say
 from lookwise.cli.evaluate import evaluate
 from lookwise.cli.mine import mine
 from lookwise.cli.see import see
+from lookwise.cli.serve import serve
 from lookwise.cli.teach import teach
 from lookwise.cli.watch import watch
 from lookwise.core.errors import LookwiseError, UsageError
@@ -29,6 +30,7 @@ app.command()(mine)
 for command in (datasets.audit, datasets.rescore, datasets.adapt, datasets.labels, teach):
     app.command()(command)
 app.command()(evaluate)
+app.command()(serve)
 
 
 def _print_version(is_asked: bool) -> None:

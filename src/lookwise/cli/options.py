@@ -41,6 +41,10 @@ Threshold = Annotated[
 ]
 Explain = Annotated[bool, output("--explain", help="Show the questions that were asked.")]
 Draw = Annotated[Path | None, output(metavar="DIR", help="Save annotated pictures here.")]
+Sensors = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Scenes or objects from `teach`. Repeatable."),
+]
 Cluster = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work."),

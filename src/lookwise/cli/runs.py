@@ -8,6 +8,7 @@ import typer
 from rich.console import RenderableType
 
 from lookwise.cli.console import say, show
+from lookwise.core.errors import PhotoError
 from lookwise.core.progress import Progress
 from lookwise.render.result_files import json_line
 
@@ -39,14 +40,21 @@ class Run:
             raise typer.Exit(1)
 
     def report(
-        self, results: Iterable[Any], shown: Callable[[Any], RenderableType], progress: Progress
+        self,
+        results: Iterable[Any],
+        shown: Callable[[Any], RenderableType],
+        progress: Progress,
+        also: Callable[[Any], None] | None = None,
     ) -> None:
         for done, result in enumerate(results, 1):
-            if result.error:
+            try:
+                if result.error:
+                    raise PhotoError(result.error.code, result.error.message)
+                for save in filter(None, (also, self._drawings.save if self._drawings else None)):
+                    save(result)
+            except PhotoError as error:
                 self._failures += 1
-                say(result.error.message, "red")
-            elif self._drawings:
-                self._drawings.save(result)
+                say(error.message, "red")
             if self._as_json:
                 print(json_line(result), flush=True)
             elif not (result.error or self._out):

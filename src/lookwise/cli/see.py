@@ -43,6 +43,9 @@ def see(
             metavar="FILE", help="Write .jsonl, .csv, or .json for COCO. A second run resumes."
         ),
     ] = None,
+    xmp: Annotated[
+        bool, options.output("--xmp", help="Write keywords into sidecars, for photo managers.")
+    ] = False,
     as_json: JsonOption = False,
     budget: Annotated[
         int | None,
@@ -53,10 +56,7 @@ def see(
         ),
     ] = None,
     model: options.Model = None,
-    sensors: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Scenes or objects from `teach`. Repeatable."),
-    ] = None,
+    sensors: options.Sensors = None,
     knowledge: KnowledgeOption = None,
     prior: PriorOption = None,
     cluster: options.Cluster = None,
@@ -71,6 +71,8 @@ def see(
     given = [*(paths or ()), *map(str, lookwise.sample_photos() if sample else ())]
     if not given:
         raise UsageError("Give a photo or a folder, or try --sample.")
+    if xmp and sample:
+        raise UsageError("--xmp writes beside the photos, and the samples are part of a package.")
     if out:
         writer_for(out)
     run = Run(
@@ -96,5 +98,10 @@ def see(
             progress=progress,
         )
         show_all = top is not None or threshold is not None
-        run.report(eye.see_all(given, out), lambda r: show_result(r, show_all), progress)
+        run.report(
+            eye.see_all(given, out),
+            lambda r: show_result(r, show_all),
+            progress,
+            lookwise.write_xmp if xmp else None,
+        )
     run.finish()

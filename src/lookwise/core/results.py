@@ -1,10 +1,12 @@
 """What Lookwise returns. `Result.to_dict` is the JSON that `see --json` prints."""
 
-from dataclasses import dataclass
+import io
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, TypeVar
 
 from lookwise.core.boxes import PixelBox
-from lookwise.core.errors import DatasetError, PhotoError
+from lookwise.core.errors import DatasetError, LookwiseError, PhotoError
 from lookwise.core.labels import LabelledImage
 
 SCHEMA = 1
@@ -64,6 +66,11 @@ class Result:
     actions: list[Action] | None = None
     dialogue: list[Step] | None = None
     error: Failure | None = None
+    photo: Any = field(default=None, compare=False, repr=False)
+    """The pixels to draw on, if `see` was given a photo with no path. It is not in the JSON."""
+
+    def _repr_jpeg_(self) -> bytes | None:
+        return notebook_picture("draw", self)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Result":
@@ -100,6 +107,16 @@ class Figure:
     size: int
 
 
+def notebook_picture(draw: str, result: Any) -> bytes | None:
+    """None leaves a notebook to show the text. Drawing is layers above, so it is found by name."""
+    content = io.BytesIO()
+    try:
+        getattr(import_module("lookwise"), draw)(result).save(content, "JPEG", quality=85)
+    except LookwiseError:
+        return None
+    return content.getvalue()
+
+
 def as_record(result: Any) -> dict[str, Any]:
     fields = _plain(result)
     error = fields.pop("error")
@@ -111,7 +128,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
     if hasattr(value, "__dataclass_fields__"):
-        return {name: _plain(item) for name, item in vars(value).items()}
+        names = (name for name in value.__dataclass_fields__ if name != "photo")
+        return {name: _plain(getattr(value, name)) for name in names}
     return value
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lookwise.core.results import Action, Failure, Ranked, Step, as_record
+from lookwise.core.results import Action, Failure, Ranked, Step, as_record, notebook_picture
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class VideoResult:
     segments: list[Segment] | None = None
     dialogue: list[Step] | None = None
     error: Failure | None = None
+
+    def _repr_jpeg_(self) -> bytes | None:
+        return notebook_picture("draw_video", self)
 
     def to_dict(self) -> dict[str, Any]:
         return as_record(self)

@@ -108,7 +108,9 @@ def settings(
     photos: ActionPhotos, sources: Sequence[tuple[str, KnowledgeSource]], progress: Progress
 ) -> Iterator[Row]:
     """Each half is ranked with the weights, and the image counts, of the other."""
-    counted = [ImageCounts(count_images(photos.labelled(half))) for half in (0, 1)]
+    counted: list[KnowledgeSource] = [
+        ImageCounts(count_images(photos.labelled(half))) for half in (0, 1)
+    ]
     by_half = [(IMAGES, counted), *((name, [source] * 2) for name, source in sources)]
     for done, (name, pair) in enumerate(by_half, 1):
         yield name, list(_measures(photos, pair))

@@ -63,7 +63,6 @@ def photo_problem(
 ) -> SceneProblem:
     """The pretrained detector is `asked` about some objects, or taught sensors about theirs."""
     photos = ClassFolders.read(folder, expand_folders)
-    is_taught = isinstance(asked, Sensors)
     objects = parse_labels(asked.labels) if isinstance(asked, Sensors) else asked
     results = _detected(photos.paths, asked, progress)
     found, tested = ([results[at] for at in np.flatnonzero(photos.halves == n)] for n in (0, 1))
@@ -82,9 +81,9 @@ def photo_problem(
         for result, scene in zip(found, train.truth, strict=True)
     )
     sources = {f"detections in {len(found):,} photos": counted.source, TEXT: text.source}
-    if not is_taught:
-        unlabelled = text.with_images(result.labelled(least=_COUNTED) for result in found)
-        sources[f"{TEXT} + unlabelled"] = unlabelled.source
+    unlabelled = [result.labelled(least=_COUNTED) for result in found]
+    if any(image.objects for image in unlabelled):
+        sources[f"{TEXT} + unlabelled"] = text.with_images(unlabelled).source
     return SceneProblem(problem, sources, True)
 
 

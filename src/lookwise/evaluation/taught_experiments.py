@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -145,7 +146,12 @@ def wall_time(
     photos: ClassFolders, sensors: Sensors, known: Knowledge, progress: Progress
 ) -> Iterator[Row]:
     """Every detector on the whole photo, against the dialogue with its default stopping rules."""
-    everything = {"most_questions": 10**6, "least_gain": 0, "confidence": 1, "where": False}
+    everything: dict[str, Any] = {
+        "most_questions": 10**6,
+        "least_gain": 0,
+        "confidence": 1,
+        "where": False,
+    }
     model, costs = sensors.model, sensors.costs
 
     def both(path: Path) -> list[list[float]]:

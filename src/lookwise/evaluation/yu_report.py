@@ -66,7 +66,7 @@ class YuReport:
         return Section("Yu et al., Figure 2a: scenes", note, figures, picture=plots.bars(figures))
 
     def questions(self) -> Section:
-        figures, panels = [], {}
+        figures, panels = [], scene_experiments.Panels()
         for name, problem in (
             ("ade20k", labelled_problem(self._data / ADE, self._known)),
             ("sun22, OWL-ViT", self._pretrained),

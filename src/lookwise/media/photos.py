@@ -103,14 +103,14 @@ def source_path(source: PhotoSource) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def read_photo(source: PhotoSource, shortest_side: int) -> Photo:
+def read_photo(source: PhotoSource, shortest_side: int, most_pixels: int = MOST_PIXELS) -> Photo:
     """Decode `source`, reduced by a whole factor that leaves at least `shortest_side` pixels."""
     if isinstance(source, np.ndarray):
         return _as_viewed(_from_array(source), shortest_side)
     if isinstance(source, Image.Image):
-        return _decode(source, "The image", shortest_side)
+        return _decode(source, "The image", shortest_side, most_pixels)
     if isinstance(source, bytes):
-        return _decode(io.BytesIO(source), "The image", shortest_side)
+        return _decode(io.BytesIO(source), "The image", shortest_side, most_pixels)
     path = source_path(source)
     if path is None:
         raise UsageError(
@@ -119,7 +119,10 @@ def read_photo(source: PhotoSource, shortest_side: int) -> Photo:
     try:
         with open(path, "rb") as file:
             return _decode(
-                file if file.seekable() else io.BytesIO(file.read()), path, shortest_side
+                file if file.seekable() else io.BytesIO(file.read()),
+                path,
+                shortest_side,
+                most_pixels,
             )
     except FileNotFoundError as error:
         raise PhotoError("not_found", f"{path} does not exist") from error
@@ -135,13 +138,15 @@ def _from_array(array: np.ndarray) -> Image.Image:
     return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
 
 
-def _decode(source: BinaryIO | Image.Image, name: str, shortest_side: int) -> Photo:
+def _decode(
+    source: BinaryIO | Image.Image, name: str, shortest_side: int, most_pixels: int
+) -> Photo:
     size = 0 if isinstance(source, Image.Image) else source.seek(0, os.SEEK_END)
-    too_large = PhotoError("too_large", f"{name} is over the limit of {MOST_PIXELS:,} pixels")
+    too_large = PhotoError("too_large", f"{name} is over the limit of {most_pixels:,} pixels")
     try:
         image = source if isinstance(source, Image.Image) else Image.open(source, formats=FORMATS)
         width, height = image.size
-        if width * height > MOST_PIXELS:
+        if width * height > most_pixels:
             raise too_large
         if not width * height:
             raise PhotoError("empty", f"{name} has no pixels")

@@ -11,7 +11,8 @@ import av
 import numpy as np
 
 from lookwise.core.errors import PhotoError
-from lookwise.media.photos import MOST_PIXELS
+
+MOST_PIXELS = 8192 * 8192
 
 _SUFFIXES = frozenset(
     ".mp4 .m4v .mov .webm .mkv .avi .mpg .mpeg .mts .m2ts .wmv .flv .3gp .ogv .mxf .dv".split()

@@ -49,7 +49,7 @@ def draw(result: Result, photo: PhotoSource | None = None) -> Image.Image:
 
 
 def photo_of(result: Result, photo: PhotoSource | None) -> Photo:
-    source = result.path if photo is None else photo
+    source = (result.checked().photo or result.path) if photo is None else photo
     if source is None:
         raise UsageError("This result has no path, so give the photo as well.")
     return read_photo(source, _LONGEST_SIDE)

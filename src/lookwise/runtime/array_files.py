@@ -10,7 +10,9 @@ import numpy as np
 from lookwise.runtime.files import atomic_path
 
 
-def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], texts: Mapping[str, str]) -> None:
+def write_arrays(
+    path: Path, arrays: Mapping[str, np.ndarray], texts: Mapping[str, str] | None = None
+) -> None:
     with atomic_path(path) as temporary:
         zip_arrays(temporary, arrays, texts)
 

@@ -14,11 +14,12 @@ from lookwise.core.errors import UsageError
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 PACKAGE_DATA = Path(__file__).parent.parent / "data"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_ENCODINGS = [*_NARROW_ENCODINGS, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def as_paths(paths: Paths) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 @contextmanager
@@ -43,7 +44,10 @@ def text_encoding(sample: bytes) -> str | None:
     """The encoding of English text as people save it, or None for bytes that are not text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # English in UTF-16 has zero bytes. Without them, a few letters could pass for Chinese in it.
+    match = from_bytes(
+        sample, cp_isolation=_ENCODINGS if 0 in sample else _NARROW_ENCODINGS, threshold=1.0
+    ).best()
     return match.encoding if match else None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from lookwise.core.errors import SetupError, UsageError
+from lookwise.core.errors import DatasetError, SetupError, UsageError
 
 SUFFIX = ".lookwise"
 
@@ -66,6 +66,20 @@ def unpacked(kept: bytes) -> dict[str, bytes]:
 
 def journal_path(out: Path) -> Path:
     return out.with_name(out.name + SUFFIX)
+
+
+def journal_rows(out: Path) -> Iterator[tuple[str, bytes, bytes]]:
+    """Each file's absolute path, last result and what was kept, packed. Nothing is changed."""
+    path = journal_path(out)
+    try:
+        # The usual read-only mode would need shared memory, and leave files behind.
+        with closing(
+            sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)
+        ) as database:
+            for key, result, kept in database.execute("SELECT path, result, kept FROM files"):
+                yield os.fsdecode(key), result, kept
+    except sqlite3.Error as error:
+        raise DatasetError(f"{path}, which `see --out` writes, cannot be read: {error}.") from error
 
 
 @contextmanager

@@ -17,3 +17,9 @@ def shared(kind: Callable[..., Shared], name: str, *arguments: object) -> Shared
         if (found := _IN_USE.get((kind, name))) is None:
             found = _IN_USE[kind, name] = kind(*arguments)
     return found
+
+
+def everything_shared() -> list[object]:
+    """Whoever holds this list keeps what is in use now from being loaded again."""
+    with _LOCK:
+        return list(_IN_USE.values())

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import compress
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,11 @@ _COMMON_SCENES = 0.25
 @dataclass(frozen=True)
 class Answer(Ranked):
     evidence: list[Evidence] = field(default_factory=list)
+
+    def to_dict(self, explain: bool) -> dict[str, Any]:
+        return {
+            name: value for name, value in asdict(self).items() if explain or name != "evidence"
+        }
 
 
 @dataclass(frozen=True)

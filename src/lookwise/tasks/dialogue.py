@@ -13,7 +13,7 @@ from lookwise.core.arrays import Floats, best_first
 from lookwise.core.boxes import WHOLE_PHOTO, Box
 from lookwise.core.english import is_there
 from lookwise.core.errors import LookwiseError, SensorError, UsageError
-from lookwise.core.knowing import KnowledgeSource, Role
+from lookwise.core.knowing import KnowledgeSource, Labels, Role
 from lookwise.core.labels import Label
 from lookwise.core.looks import OBJECT, Look
 from lookwise.core.results import Ranked
@@ -149,6 +149,16 @@ class Dialogue:
     def _ranked(self, most: int | None) -> list[Ranked]:
         belief = self._search.belief
         return [Ranked(self._scenes[at].text, float(belief[at])) for at in best_first(belief, most)]
+
+
+def twenty_questions(knowledge: Knowledge, among: LabelList | None, told: Labels = ()) -> Dialogue:
+    """A dialogue with a person, who may first tell of some objects of their own."""
+    objects = [*told, *knowledge.candidates(Role.OBJECT, None, leave_out=told)]
+    # People and text often disagree on what a place has.
+    person, most = SensorModel.yes_or_no(0.05), len(told) + 20
+    return Dialogue(
+        knowledge, among, objects, sensor=person, where=False, most_questions=most, confidence=0.9
+    )
 
 
 class _Session:

@@ -51,9 +51,15 @@ class Job:
     def settings(self) -> str:
         """The same only for runs that give the same results."""
         origin = self.knowledge.origin or uuid.uuid4()
-        paths = [CALIBRATION_FILE, *(pack.path for pack in self.knowledge.packs), *self.files]
+        paths: list[Any] = [
+            CALIBRATION_FILE,
+            *(pack.path for pack in self.knowledge.packs),
+            *self.files,
+        ]
         parts = (version("lookwise"), self.load.__name__, self.options, origin, self.models)
-        return hashlib.sha256(ascii([parts, list(map(stamp, paths))]).encode()).hexdigest()[:24]
+        return hashlib.sha256(ascii([parts, [stamp(path) for path in paths]]).encode()).hexdigest()[
+            :24
+        ]
 
     def run(self, worker: Worker, items: Iterable[Item]) -> Iterator[Item]:
         """Lazily and in order."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -62,7 +62,9 @@ class Eye:
         """One photo: a path, bytes, a PIL image or an RGB array. A bad one raises `PhotoError`."""
         if isinstance(photo, Photo):
             return self._converse([(None, photo)])[0]
-        return self._converse([(source_path(photo), read_photo(photo, self._side))])[0]
+        path, decoded = source_path(photo), read_photo(photo, self._side)
+        (result,) = self._converse([(path, decoded)])
+        return result if path else replace(result, photo=decoded.image)
 
     def see_all(
         self, photos: Iterable[PhotoSource] | PhotoSource, out: str | os.PathLike[str] | None = None
@@ -215,6 +217,11 @@ def load(
     models = [sensor.model.checkpoint.version for sensor in pretrained.values()]  # type: ignore[attr-defined]
     job = Job(load, options, known, models, files, cluster)
     return Eye(agenda, pretrained, taught, job, patterns(exclude))
+
+
+def see(photo: PhotoSource, **options: Any) -> Result:
+    """One photo, with the options of `load`. For several, keep the eye that `load` returns."""
+    return load(**options).see(photo)
 
 
 def _pretrained(

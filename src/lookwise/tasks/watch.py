@@ -186,7 +186,7 @@ def load_watcher(
     """Get ready to watch. The keywords are the options of `lookwise watch`."""
     kinds, known = read_kinds(only, KINDS), as_knowledge(knowledge, prior)
     taught = None if sensors is None else TaughtClips.read(sensors)
-    name = model_name(model or (taught and taught.model))
+    name = model_name(model or (taught.model if taught else None))
     if taught and taught.model != name:
         raise UsageError(f"{sensors} was taught with the model {taught.model}, not {name}.")
     listed = taught.activities if taught and activities is None else activities

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Any, Protocol
+from threading import Lock
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from lookwise.core.english import looks_plural, singulars
 from lookwise.core.errors import CorpusError, SetupError
 from lookwise.runtime.files import PACKAGE_DATA
 from lookwise.text.shard import Shard, Token
+
+if TYPE_CHECKING:
+    from lookwise.text.parsing import Pipeline
 
 DEFAULT_PARSER = "en_core_web_sm"
 LEMMA_TABLE = PACKAGE_DATA / "lemmas.tsv"
@@ -54,20 +58,19 @@ class Parser:
             ) from error
 
     def annotate(self, paragraphs: Sequence[str]) -> Shard:
-        return Shard.from_paragraphs(
-            [Token(t.text, t.lemma_, t.pos_, t.tag_, t.dep_, t.head.i - t.i) for t in document]
-            for document in _pipeline(self.name).pipe(paragraphs, batch_size=128)
-        )
+        with _PARSING:
+            return _pipeline(self.name).annotate(paragraphs)
+
+
+# A pipeline keeps a batch's vectors between its components, so a worker's threads take turns.
+_PARSING = Lock()
 
 
 @cache
-def _pipeline(name: str) -> Any:
-    import spacy
+def _pipeline(name: str) -> "Pipeline":
+    from lookwise.text.parsing import Pipeline
 
-    try:
-        return spacy.load(name, exclude=["ner", "senter"])
-    except (OSError, ValueError) as error:
-        raise SetupError(f"The parser {name} cannot be loaded: {error}") from error
+    return Pipeline(name)
 
 
 class LookUp:

@@ -34,7 +34,7 @@ class Pyramid:
 
     def __init__(self, pixels: np.ndarray) -> None:
         cells = np.array(pixels.shape[1::-1]) * _LONGEST_SIDE / max(pixels.shape) / CELL
-        levels = []
+        levels: list[Floats] = []
         while not levels or cells.min() > _PART:
             size = CELL * np.maximum(cells.round().astype(int), 2)
             method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR

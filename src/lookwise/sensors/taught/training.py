@@ -30,7 +30,7 @@ class Truth:
     crowds: Floats
 
     def is_judged(self, boxes: Floats) -> np.ndarray:
-        return ~(containment(boxes, self.crowds) > 0.5).any(axis=1)
+        return containment(boxes, self.crowds).max(axis=1, initial=0) <= 0.5
 
 
 def fit_codebook(kind: str, samples: Floats) -> Floats:
@@ -61,7 +61,7 @@ def teach_scenes(
     labels: Sequence[str], method: str, features: Floats, truth: Indices, folds: Indices
 ) -> list[Recogniser]:
     """An SVM for each scene against the rest: the mean of those that each fold was left out of."""
-    weights = np.zeros((len(labels), features.shape[1]), np.float32)
+    weights: Floats = np.zeros((len(labels), features.shape[1]), np.float32)
     scores, biases = np.zeros((len(labels), len(truth))), np.zeros(len(labels))
     for fold in np.unique(folds):
         is_seen = folds != fold
