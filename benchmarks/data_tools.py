@@ -4,7 +4,7 @@ import argparse
 import json
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from accuracy import report
 from detections import average_precision, dataset_path, detr, owlvit, results_path
 from photo_sets import class_folders
 from sklearn.metrics import average_precision_score, roc_auc_score
-from timing import run_python
+from timing import Line, beside, run_python
 
 import lookwise
 from lookwise.core.progress import no_progress
@@ -289,7 +289,7 @@ def scenes_right(photos: object, scored: np.ndarray, learnt: np.ndarray | None) 
     )
 
 
-def scale(data: Path) -> None:
+def scale(data: Path) -> Iterator[Line]:
     """The 5,000 images of coco_val2017, 25 times over, with boxes and no outlines."""
     small = lookwise.open_dataset(data / "labels/coco_val2017.jsonl.zst")
     boxes, images = small.corners * 640, len(small.pictures)
@@ -317,24 +317,21 @@ def scale(data: Path) -> None:
             ],
         }
         path.write_text(json.dumps(document))
-        print(f"{len(document['images']):,} images, {len(document['annotations']):,} boxes")
         del document
         peer = run_python(
             "-c", "import sys; from pycocotools.coco import COCO; COCO(sys.argv[1])", path
         )
-        print(f"pycocotools: {peer.seconds:.1f} s")
         for options in (
             [],
             *(["--out", f"{folder}/out.{kind}"] for kind in ("jsonl", "csv", "json")),
         ):
             run = run_python("-m", "lookwise", "audit", path, *options)
-            print(
-                f"audit {Path(options[1]).suffix if options else ''}: {run.seconds:.1f} s, "
-                f"{run.seconds / peer.seconds:.1f}x, {run.gigabytes:.1f} GB"
-            )
+            written = f", to {Path(options[1]).suffix}" if options else ""
+            job = f"`audit`{written}, in {run.gigabytes:.1f} GB"
+            yield beside(job, run.seconds, peer.seconds, "pycocotools loading it")
 
 
-PARTS = {part.__name__: part for part in (audit, pixels, rescoring, sun09, adapt, scale)}
+PARTS = {part.__name__: part for part in (audit, pixels, rescoring, sun09, adapt)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,15 +1,14 @@
-"""Mining beside its peers: python benchmarks/mining.py DATA [PART...]
+"""R-LDA at the paper's size, and extraction: python benchmarks/mining.py DATA [PART...]
 
-It needs the `benchmarks` extra and the parser.
+It needs the `benchmarks` extra and the parser. speed.py runs the timings that are here.
 """
 
 import argparse
 import csv
 import re
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -17,24 +16,20 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from timing import run_python
+from timing import Line, alone, beside, run_python, timed
 
 from lookwise.core.words import LINK, Term
 from lookwise.knowledge.topic_fitting import fit_topics
 from lookwise.knowledge.topics import TopicModel
+from lookwise.runtime.executors import core_count
 from lookwise.text.annotators import DEFAULT_PARSER, Parser, Rows
 from lookwise.text.corpus import CorpusFile, corpus_files
-from lookwise.text.shard import Shard
+from lookwise.text.shard import Shard, Token
 from lookwise.text.syntax import Syntax, split_keys
 from lookwise.text.terms import Terms
 from lookwise.text.windows import count_windows
 
 TOPICS, VOCABULARY, WIDTH = 100, 30_000, 20
-
-
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def perplexity(
@@ -43,7 +38,7 @@ def perplexity(
     return float(np.exp(-np.average(np.log(noun_given_verb[verbs, nouns]), weights=counts)))
 
 
-def rlda(data: Path) -> None:
+def rlda(data: Path) -> Iterator[Line]:
     import tomotopy
 
     with CorpusFile(data / "text/reference/bnc_verb_noun.tsv.zst").open() as file:
@@ -68,10 +63,6 @@ def rlda(data: Path) -> None:
         np.array([d.get_topic_dist() for d in peer.docs]) @ topics
     )
     target = perplexity(table, *test)
-    print(
-        f"{train.sum():,} pairs, {seen.sum():,} distinct. "
-        f"tomotopy: {target:.1f} in {peer_seconds:.1f} s"
-    )
 
     def ours(estimator: Any, sweeps: int) -> tuple[float, float]:
         fit = partial(fit_topics, verbs[seen], nouns[seen], train[seen], TOPICS, estimator)
@@ -85,14 +76,16 @@ def rlda(data: Path) -> None:
         reached, seconds = ours("em", sweeps)
         if reached <= target:
             break
-    print(
-        f"EM: {reached:.1f} after {sweeps} sweeps in {seconds:.3f} s, "
-        f"{peer_seconds / seconds:.0f}x sooner"
+    theirs = f"tomotopy, 200 sweeps on 2 threads, perplexity {target:.0f}"
+    yield beside(
+        f"R-LDA by EM, {sweeps} sweeps, perplexity {reached:.0f}", seconds, peer_seconds, theirs
     )
     reached, seconds = ours("gibbs", 200)
-    print(
-        f"Gibbs, one thread: {reached:.1f} after 200 sweeps in {seconds:.1f} s, "
-        f"{peer_seconds / seconds:.2f}x"
+    yield beside(
+        f"Gibbs, 200 sweeps on 1 thread, perplexity {reached:.0f}",
+        seconds,
+        peer_seconds,
+        "the same",
     )
 
 
@@ -125,7 +118,7 @@ def tokenised(data: Path, words: int) -> Iterator[list[str]]:
             return
 
 
-def windows(data: Path) -> None:
+def windows(data: Path) -> Iterator[Line]:
     from vectorizers import TokenCooccurrenceVectorizer
 
     text = list(tokenised(data, 2_000_000))
@@ -152,14 +145,11 @@ def windows(data: Path) -> None:
     )
     upper = sparse.csr_matrix((table.counts, table.columns, table.row_starts), (len(index),) * 2)
     differing = (sparse.triu(expected[:, : len(index)] + expected[:, len(index) :]) != upper).nnz
-    print(
-        f"{words:,} words: {words / seconds / 1e6:.2f}M a second "
-        f"against {words / peer_seconds / 1e6:.3f}M, "
-        f"{peer_seconds / seconds:.0f}x; {differing} of {upper.nnz:,} counts differ"
-    )
+    job = f"Window20 on {words / 1e6:.1f}M words; {differing} of {upper.nnz:,} counts differ"
+    yield beside(job, seconds, peer_seconds, "`vectorizers`")
 
 
-def growth(data: Path) -> None:
+def growth(data: Path) -> Iterator[Line]:
     """The whole command with no parser, on every tenth paragraph of the open corpora and on all."""
     for step in (10, 1):
         with tempfile.TemporaryDirectory() as folder:
@@ -178,10 +168,47 @@ def growth(data: Path) -> None:
                 f"--out={folder}/out.pack",
             ]
             run = run_python(*command, environment={"LOOKWISE_CACHE": folder})
-        print(
-            f"1/{step} of the text: {run.seconds:.1f} s, "
-            f"{run.gigabytes:.2f} GB in the largest process"
+        yield alone(
+            f"`mine`, windows alone, on {'all' if step == 1 else 'a tenth'} of text/open", run
         )
+
+
+def counting(data: Path) -> Iterator[Line]:
+    return chain(rlda(data), windows(data), growth(data))
+
+
+def whole_command(data: Path) -> Iterator[Line]:
+    """Every 25th paragraph of the open corpora, from raw text to a pack with every model."""
+    import spacy
+
+    everything = chain.from_iterable(f.paragraphs() for f in corpus_files([data / "text/open"]))
+    paragraphs, cores = list(islice(everything, 0, None, 25)), core_count()
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder) / "corpus.txt"
+        corpus.write_text("\n".join(paragraphs), encoding="utf-8")
+        command = ["-m", "lookwise", "mine", corpus, f"--out={folder}/out.pack"]
+        run = run_python(*command, environment={"LOOKWISE_CACHE": folder})
+        shards = [Shard.from_bytes(path.read_bytes()) for path in Path(folder).glob("shards/*")]
+    nlp = spacy.load(DEFAULT_PARSER, exclude=["ner", "senter"])
+    documents, seconds = timed(lambda: list(nlp.pipe(paragraphs, batch_size=128, n_process=cores)))
+    whole = Shard.from_paragraphs(
+        [Token(t.text, t.lemma_, t.pos_, t.tag_, t.dep_, t.head.i - t.i) for t in document]
+        for document in documents
+    )
+    index = {
+        term: at for at, (term, _) in enumerate(Terms(whole).frequencies().most_common(VOCABULARY))
+    }
+
+    def counted(shard: Shard) -> Counter:
+        terms = Terms(shard)
+        syntax = Syntax(terms, terms.ids(index))
+        keys = [*syntax.tuple_keys().tolist(), *syntax.event_keys().tolist()]
+        return terms.frequencies() + Counter(keys)
+
+    ours, theirs = sum(map(counted, shards), Counter()), counted(whole)
+    differing, words = ((ours - theirs) + (theirs - ours)).total(), int(Terms(whole).is_word.sum())
+    job = f"{words / 1e6:.1f}M words; {differing} of {theirs.total():,} terms and links differ"
+    yield beside(job, run.seconds, seconds, f"spaCy's parse alone, {cores} processes")
 
 
 def extraction(data: Path) -> None:
@@ -219,7 +246,7 @@ def extraction(data: Path) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (rlda, paper_size, windows, growth, extraction)}
+PARTS = {part.__name__: part for part in (paper_size, extraction)}
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)

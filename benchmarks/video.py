@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import av
 import numpy as np
 from accuracy import report
 from PIL import Image
-from timing import run_python
+from timing import Line, alone, beside, run_python
 
 import lookwise
 from lookwise.core.attributes import ATTRIBUTES, SEEN
@@ -150,7 +151,7 @@ def repeated(source: Path, path: Path, times: int) -> None:
                     container.mux(packet)
 
 
-def speed(data: Path) -> None:
+def speed(data: Path) -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
         minute, ten = Path(folder) / "one.mp4", Path(folder) / "ten.mp4"
         montage(data, minute)
@@ -166,18 +167,14 @@ def speed(data: Path) -> None:
         for first in range(0, len(images), 8):
             peer.embed_images(images[first : first + 8])
         theirs = time.perf_counter() - start
-        print(
-            f"a minute of 720p, {len(segments)} segments, {len(chosen)} frames of which "
-            f"{sum(s.pixels is not None for s in chosen)} changed: {ours:.1f} s against "
-            f"{theirs:.1f} s, {theirs / ours:.1f}x"
-        )
+        job = f"A minute of 720p: {len(chosen)} frames, {len(segments)} segments"
+        yield beside(job, ours, theirs, "float32 on those frames")
         repeated(minute, ten, 10)
-        for path in (minute, ten):
-            run = run_python("-m", "lookwise", "watch", path, "--json")
-            print(f"the command on {path.name}: {run.seconds:.1f} s, {run.gigabytes:.2f} GB")
+        for name, path in (("that minute", minute), ("ten minutes", ten)):
+            yield alone(f"`watch` on {name}", run_python("-m", "lookwise", "watch", path, "--json"))
 
 
-PARTS = {part.__name__: part for part in (activities, synthetic, speed)}
+PARTS = {part.__name__: part for part in (activities, synthetic)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -48,7 +48,7 @@ def _lookwise(
         ),
     ] = False,
 ) -> None:
-    """Name the scene, objects and human actions in photos, with no labelled training images."""
+    """Name the scene, objects and human actions in photos and video, with no labelled images."""
 
 
 def main() -> None:

@@ -113,12 +113,13 @@ class SensorModel:
         values, truth = np.array(list(scores), float), np.array(list(present), bool)
         if values.shape != truth.shape or not ((values >= 0) & (values <= 1)).all():
             raise UsageError("Give a score from 0 to 1 for each of `present`.")
-        bins = score_bins(values)
-        absent, there = (
-            (np.bincount(bins[truth == side], minlength=len(SCORE_EDGES) + 1) + prior).tolist()
-            for side in (False, True)
-        )
-        return cls(absent, there)
+        return cls(*(np.array(score_counts(values, truth)) + prior).tolist())
+
+
+def score_counts(scores: Floats, present: np.ndarray) -> list[list[int]]:
+    """How many scores fall in each bin when the object is absent, and when it is present."""
+    bins, size = score_bins(scores), len(SCORE_EDGES) + 1
+    return [np.bincount(bins[present == side], minlength=size).tolist() for side in (False, True)]
 
 
 def chance_of_yes(slip: float) -> tuple[float, float]:

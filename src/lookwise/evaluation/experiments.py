@@ -121,10 +121,10 @@ class _Experiment:
         return rows
 
     def _cost(self, path: Path) -> Iterable[Row]:
-        if (sensors := self._taught(OBJECTS)) is None:
+        if self._taught(OBJECTS) is None:
             raise UsageError("`cost` needs detectors from `teach`, as --sensors.")
-        counted, test = self._problem(path).counted, ClassFolders.read(path, expand_folders).half(1)
-        return taught_experiments.wall_time(test, sensors, counted, self.progress)
+        test = ClassFolders.read(path, expand_folders).half(1)
+        return taught_experiments.wall_time(test, self._problem(path), self.progress)
 
     def _problem(self, path: Path) -> SceneProblem:
         if not path.is_dir():

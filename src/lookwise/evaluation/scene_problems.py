@@ -1,13 +1,16 @@
 """Scenes to name from their objects: labelled ones, or those that the detector finds in photos."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from lookwise.core.answers import SensorModel, Sighting
+from lookwise.core.answers import SensorModel, Sighting, score_counts
+from lookwise.core.arrays import sigmoid
 from lookwise.core.boxes import from_pixels
+from lookwise.core.calibration import Platt
 from lookwise.core.knowing import KnowledgeSource, Labels
 from lookwise.core.labels import Label, parse_labels
 from lookwise.core.progress import Progress
@@ -18,6 +21,9 @@ from lookwise.evaluation.caching import cache_path, taught_once
 from lookwise.evaluation.problems import Names, object_names, room_split
 from lookwise.evaluation.questions import Answers, Problem
 from lookwise.media.folders import expand_folders
+from lookwise.media.photos import read_photo
+from lookwise.runtime.executors import map_on_cores
+from lookwise.sensors.taught.views import SIDE, View
 from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.dialogue import default_sensor
 from lookwise.tasks.see import load
@@ -26,6 +32,8 @@ from lookwise.tasks.taught_sensors import Sensors
 TEXT = "text"
 # A detection this probable is counted as an object that is there.
 _COUNTED = 0.25
+# Below this AP a detector is weak, and so many photos show how it scores.
+_WEAK, _SAMPLE = 0.05, 60
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class SceneProblem:
     problem: Problem
     sources: dict[str, KnowledgeSource]
     has_boxes: bool
+    sensors: Sensors | None = None
 
     @property
     def counted(self) -> Knowledge:
@@ -63,6 +72,8 @@ def photo_problem(
 ) -> SceneProblem:
     """The pretrained detector is `asked` about some objects, or taught sensors about theirs."""
     photos = ClassFolders.read(folder, expand_folders)
+    if isinstance(asked, Sensors):
+        asked = _standardised(asked, photos.half(0).paths)
     objects = parse_labels(asked.labels) if isinstance(asked, Sensors) else asked
     results = _detected(photos.paths, asked, progress)
     found, tested = ([results[at] for at in np.flatnonzero(photos.halves == n)] for n in (0, 1))
@@ -84,7 +95,32 @@ def photo_problem(
     unlabelled = [result.labelled(least=_COUNTED) for result in found]
     if any(image.objects for image in unlabelled):
         sources[f"{TEXT} + unlabelled"] = text.with_images(unlabelled).source
-    return SceneProblem(problem, sources, True)
+    return SceneProblem(problem, sources, True, asked if isinstance(asked, Sensors) else None)
+
+
+def _standardised(sensors: Sensors, paths: Sequence[Path]) -> Sensors:
+    """A weak detector is never confident, yet how strongly it fires still tells scenes apart.
+
+    So it is rescaled, on unlabelled training photos, to be counted in about a sixth of them.
+    """
+    weak = [each for each in sensors.recognisers if each.quality < _WEAK]
+
+    def best_scores(path: Path) -> list[float]:
+        view = View(read_photo(path, SIDE), sensors.encoders)
+        return [view.windows(r.method, r.shape).scores(r.weights).max(initial=-1e3) for r in weak]
+
+    sample = paths[:: -(-len(paths) // _SAMPLE)] if weak else []
+    rescaled = {}
+    for each, scores in zip(weak, np.array(list(map_on_cores(best_scores, sample))).T, strict=True):
+        slope = 1.5 / (float(scores.std()) + 1e-6)
+        platt = Platt(
+            slope, math.log(_COUNTED / (1 - _COUNTED)) - 1.5 - slope * float(scores.mean())
+        )
+        chances = sigmoid(platt.slope * scores + platt.offset)
+        rescaled[each.label] = replace(
+            each, platt=platt, answers=score_counts(chances, chances >= _COUNTED)
+        )
+    return replace(sensors, recognisers=[rescaled.get(r.label, r) for r in sensors.recognisers])
 
 
 def _sightings(results: Sequence[Result], objects: Labels) -> Answers:

@@ -14,6 +14,7 @@ from lookwise.datasets.annotations import Annotations
 from lookwise.datasets.class_folders import ClassFolders
 from lookwise.evaluation.caching import cache_path, taught_once
 from lookwise.evaluation.protocols import Measure, Row, credit, mean_measure
+from lookwise.evaluation.scene_problems import SceneProblem
 from lookwise.media.folders import expand_folders
 from lookwise.media.photos import read_photo
 from lookwise.reasoning.metrics import interval
@@ -21,7 +22,6 @@ from lookwise.runtime.executors import map_on_cores
 from lookwise.sensors.siglip import DEFAULT_MODEL
 from lookwise.sensors.taught.training import Truth, average_precision, judge
 from lookwise.sensors.taught.views import FOR_OBJECTS, FOR_SCENES, SIDE, View
-from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.dataset_photos import Annotated, DatasetPhotos
 from lookwise.tasks.datasets import open_dataset
 from lookwise.tasks.dialogue import Dialogue
@@ -142,9 +142,7 @@ def _precision(
     return f"AP of {method}", precision(np.arange(len(sizes))), low, high, int(sizes.sum())
 
 
-def wall_time(
-    photos: ClassFolders, sensors: Sensors, known: Knowledge, progress: Progress
-) -> Iterator[Row]:
+def wall_time(photos: ClassFolders, problem: SceneProblem, progress: Progress) -> Iterator[Row]:
     """Every detector on the whole photo, against the dialogue with its default stopping rules."""
     everything: dict[str, Any] = {
         "most_questions": 10**6,
@@ -152,6 +150,8 @@ def wall_time(
         "confidence": 1,
         "where": False,
     }
+    sensors, known = problem.sensors, problem.counted
+    assert sensors is not None
     model, costs = sensors.model, sensors.costs
 
     def both(path: Path) -> list[list[float]]:

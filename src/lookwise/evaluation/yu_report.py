@@ -18,7 +18,7 @@ from lookwise.media.folders import expand_folders
 from lookwise.render.dialogue_pictures import draw_dialogue
 from lookwise.render.videos import iterations
 from lookwise.runtime.label_lists import read_labels
-from lookwise.sensors.taught.views import FOR_OBJECTS, PARTS, PROBE
+from lookwise.sensors.taught.views import PARTS
 from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.dialogue import Dialogue
 from lookwise.tasks.see import load
@@ -50,9 +50,8 @@ class YuReport:
     def recognisers(self) -> Section:
         whole = taught_experiments.recognisers(self._data / SUN, self._progress)
         figures = as_figures("recognisers", "sun22, whole images", whole)
-        classical = self._detectors.best([method for method in FOR_OBJECTS if method != PROBE])
         for name, problem in (
-            ("sun22, classical detectors taught on COCO", self._taught(classical)),
+            ("sun22, part models taught on COCO", self._part_models),
             ("sun22, the best detectors taught on COCO", self._taught(self._detectors.best())),
             ("sun22, OWL-ViT", self._pretrained),
             ("ade20k, ideal detectors", labelled_problem(self._data / ADE, self._known)),
@@ -61,7 +60,8 @@ class YuReport:
         note = (
             "The likelihood and the inner product are SROD. The photos have no gold objects, so "
             "the ideal rows are from ADE20K's 20 commonest scenes, which are other images. "
-            "OWL-ViT is asked about ADE20K's objects."
+            "OWL-ViT is asked about ADE20K's objects. Detectors with an AP under 5% have their "
+            "scores standardised on the training photos."
         )
         return Section("Yu et al., Figure 2a: scenes", note, figures, picture=plots.bars(figures))
 
@@ -82,9 +82,7 @@ class YuReport:
         )
 
     def wall_time(self) -> Section:
-        sensors = self._detectors.best([PARTS])
-        known = self._taught(sensors).counted
-        rows = taught_experiments.wall_time(self._test, sensors, known, self._progress)
+        rows = taught_experiments.wall_time(self._test, self._part_models, self._progress)
         note = (
             "Part models taught on COCO, which share only the HOG pyramid, so each question costs "
             "time. Knowledge is counted from their detections in the training photos."
@@ -149,6 +147,10 @@ class YuReport:
     def _pretrained(self) -> SceneProblem:
         objects = read_labels(self._data / OBJECTS)
         return photo_problem(self._data / SUN, objects, self._known, self._progress)
+
+    @cached_property
+    def _part_models(self) -> SceneProblem:
+        return self._taught(self._detectors.best([PARTS]))
 
     def _taught(self, sensors: Sensors) -> SceneProblem:
         return photo_problem(self._data / SUN, sensors, self._known, self._progress)

@@ -4,7 +4,8 @@ The parts have the root's resolution, and a class has one shape.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ Shape = tuple[int, int]
 _LONGEST_SIDE, _LEVELS_AN_OCTAVE, _BLOCKS, _PART = 560, 3, 30, 3
 _SHIFTS = np.arange(-2, 3)
 _OVERHANG = 1
-_MARGIN = _OVERHANG + _SHIFTS.max()
+_MARGIN = _OVERHANG + int(_SHIFTS.max())
 # A shift's feature is its square times the first. The second keeps it from ever paying.
 _STRAIN, _LEAST_STIFFNESS = -0.1, 0.05
 
@@ -40,8 +41,8 @@ class Pyramid:
             method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
             levels.append(hog(cv2.resize(pixels, size.tolist(), interpolation=method)))
             cells /= 2 ** (1 / _LEVELS_AN_OCTAVE)
-        self.shapes = [level.shape[:2] for level in levels]
-        self.tops = _MARGIN + np.cumsum([0, *(rows + _MARGIN for rows, _ in self.shapes)])
+        self.shapes = tuple(level.shape[:2] for level in levels)
+        self.tops = tuple(accumulate((rows + _MARGIN for rows, _ in self.shapes), initial=_MARGIN))
         self.width = max(levels[0].shape[1], _BLOCKS // _PART) + _MARGIN
         sheet = np.zeros((self.tops[-1] + 1, self.width, levels[0].shape[2]), np.float32)
         for top, level in zip(self.tops, levels, strict=False):
@@ -56,17 +57,9 @@ class PartWindows:
     pyramid: Pyramid
     shape: Shape
 
-    @cached_property
+    @property
     def _places(self) -> tuple[Indices, Floats]:
-        (height, width), pyramid, found = self.shape, self.pyramid, []
-        for top, (rows, columns) in zip(pyramid.tops, pyramid.shapes, strict=False):
-            counts = np.array([rows - height, columns - width]) + 2 * _OVERHANG + 1
-            y, x = np.indices(counts.clip(0), np.int32).reshape(2, -1) - _OVERHANG
-            corners = np.column_stack([x, y, x + width, y + height]) + np.float32(0.5)
-            start = (top + y) * pyramid.width + _MARGIN + x
-            found.append((start, corners / np.array([columns + 1, rows + 1] * 2, np.float32)))
-        starts, boxes = map(np.concatenate, zip(*found, strict=True))
-        return starts, boxes.clip(0, 1).astype(np.float32)
+        return _root_places(self.pyramid.shapes, self.pyramid.tops, self.pyramid.width, self.shape)
 
     @property
     def boxes(self) -> Floats:
@@ -80,11 +73,11 @@ class PartWindows:
         for part, anchor, springs in zip(parts, self._anchors, stiffness, strict=True):
             best = self._response(part, (_PART, _PART))
             for step, spring in zip((self.pyramid.width, 1), springs, strict=True):
-                strained = [
-                    np.roll(best, -step * shift) + spring * _STRAIN * shift**2
-                    for shift in _SHIFTS.tolist()
-                ]
-                best = np.max(strained, axis=0)
+                still, best = best, best.copy()
+                for shift in range(1, _SHIFTS.max() + 1):
+                    strained, by = still + spring * _STRAIN * shift**2, step * shift
+                    np.maximum(best[by:], strained[:-by], out=best[by:])
+                    np.maximum(best[:-by], strained[by:], out=best[:-by])
             total += best[starts + anchor]
         return total
 
@@ -126,3 +119,20 @@ class PartWindows:
         for products, tap in zip(filters @ self.pyramid.blocks.T, self._taps(shape), strict=True):
             total[: len(total) - tap] += products[tap:]
         return total
+
+
+@lru_cache(maxsize=256)
+def _root_places(
+    levels: tuple[Shape, ...], tops: tuple[int, ...], sheet_width: int, shape: Shape
+) -> tuple[Indices, Floats]:
+    """Each window's first block on the sheet, and its box. Photos of one size share them."""
+    (height, width), found = shape, []
+    for top, (rows, columns) in zip(tops, levels, strict=False):
+        counts = np.array([rows - height, columns - width]) + 2 * _OVERHANG + 1
+        y, x = np.indices(counts.clip(0)).reshape(2, -1) - _OVERHANG
+        corners = np.column_stack([x, y, x + width, y + height]) + 0.5
+        found.append(
+            ((top + y) * sheet_width + _MARGIN + x, corners / ([columns + 1, rows + 1] * 2))
+        )
+    starts, boxes = map(np.concatenate, zip(*found, strict=True))
+    return starts, boxes.clip(0, 1).astype(np.float32)

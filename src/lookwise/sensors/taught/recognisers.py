@@ -36,8 +36,11 @@ class Recogniser:
     def detect(self, view: View, region: Box = WHOLE_PHOTO) -> tuple[Floats, Floats]:
         """The best boxes whose centres lie in `region`, and their probabilities."""
         windows = view.windows(self.method, self.shape)
-        centres = (windows.boxes[:, :2] + windows.boxes[:, 2:]) / 2
-        inside = np.flatnonzero(((centres >= region[:2]) & (centres <= region[2:])).all(axis=1))
-        boxes, scores = windows.boxes[inside], windows.scores(self.weights)[inside]
+        boxes, scores = windows.boxes, windows.scores(self.weights)
+        if region != WHOLE_PHOTO:
+            x, y = ((boxes[:, axis] + boxes[:, axis + 2]) / 2 for axis in (0, 1))
+            is_inside = (x >= region[0]) & (x <= region[2]) & (y >= region[1]) & (y <= region[3])
+            scores = np.where(is_inside, scores, -np.inf)
         kept = best_windows(boxes, scores)
+        kept = kept[np.isfinite(scores[kept])]
         return boxes[kept], sigmoid(self.platt.slope * scores[kept] + self.platt.offset)

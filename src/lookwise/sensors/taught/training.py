@@ -8,7 +8,7 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from lookwise.core.answers import SCORE_EDGES, score_bins
+from lookwise.core.answers import score_counts
 from lookwise.core.arrays import Floats, Indices, best_first
 from lookwise.core.boxes import containment, matches, overlap
 from lookwise.core.calibration import Platt
@@ -97,15 +97,9 @@ def teach_object(
     scores, is_right = judge(found, judged)
     wanted = sum(len(truth.boxes) for truth in truths)
     taught = _scaled(label, method, weights, scores - bias, is_right > 0, wanted)
-    bins = score_bins(
-        np.array([taught.platt.probability(s.max(initial=-1e9) - bias) for _, s in found])
-    )
+    best = np.array([taught.platt.probability(s.max(initial=-1e9) - bias) for _, s in found])
     is_there = np.array([len(truth.boxes) > 0 for truth in judged])
-    answers = [
-        np.bincount(bins[is_there == side], minlength=len(SCORE_EDGES) + 1).tolist()
-        for side in (0, 1)
-    ]
-    return replace(taught, shape=shape, answers=answers)
+    return replace(taught, shape=shape, answers=score_counts(best, is_there))
 
 
 def _fit_latent(photos: Sequence[Windows], truths: Sequence[Truth]) -> tuple[Floats, float] | None:
