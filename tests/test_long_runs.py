@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import CancelledError
 from itertools import islice
 
 import numpy as np
@@ -17,7 +18,7 @@ from PIL import Image
 from test_video import write
 
 import lookwise
-from lookwise.runtime.executors import core_count, map_on_cores
+from lookwise.runtime.executors import core_count, map_on_cores, stop_if_abandoned, thread_pool
 from lookwise.sensors.int8.towers import Int8Tower
 
 COUNT = 40
@@ -153,6 +154,16 @@ def test_work_on_every_core_keeps_its_order_and_spreads_no_further():
     assert list(map_on_cores(lambda at: (at, core_count()), range(50))) == [
         (at, 1) for at in range(50)
     ]
+
+
+def test_long_work_ends_when_its_pool_is_left():
+    def endless():
+        while True:
+            stop_if_abandoned()
+
+    with thread_pool(1) as pool:
+        work = pool.executor.submit(endless)
+    assert isinstance(work.exception(), CancelledError)
 
 
 @pytest.fixture(scope="module")

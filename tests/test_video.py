@@ -222,3 +222,13 @@ def test_teaching_and_watching(tmp_path, monkeypatch):
         lookwise.teach(tmp_path / "set", out=tmp_path / "steps.sensors")
     with pytest.raises(lookwise.PackError, match="taught"):
         lookwise.Knowledge.load(tmp_path / "steps.sensors")
+
+
+def test_the_experiment_on_activities(tmp_path):
+    for craft in ("colouring", "gluing"):
+        (tmp_path / craft).mkdir()
+        for seed in range(4):
+            Take(CRAFTS[craft], seed=seed).write(tmp_path / craft / f"{seed}.mp4", 96, 8)
+    values = {(f.source, f.metric): f.value for f in lookwise.evaluate("activities", tmp_path)}
+    assert values["taught", "accuracy"] == 1
+    assert 1 <= values["taught", "questions"] <= 3

@@ -21,14 +21,18 @@ def as_box(corners: Floats) -> Box:
 
 
 def area(boxes: Floats) -> Floats:
-    return np.prod(np.clip(boxes[..., 2:] - boxes[..., :2], 0, None), axis=-1)
+    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def intersection(first: Floats, second: Floats) -> Floats:
     """Shared area of (n, 4) and (m, 4) boxes, as (n, m)."""
-    starts = np.maximum(first[:, None, :2], second[None, :, :2])
-    ends = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    return area(np.concatenate([starts, ends], axis=-1))
+    width, height = (
+        np.minimum.outer(first[:, axis + 2], second[:, axis + 2])
+        - np.maximum.outer(first[:, axis], second[:, axis])
+        for axis in (0, 1)
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def overlap(first: Floats, second: Floats) -> Floats:

@@ -30,8 +30,8 @@ from lookwise.tasks.see import load
 from lookwise.tasks.taught_sensors import Sensors
 
 TEXT = "text"
-# A detection this probable is counted as an object that is there.
-_COUNTED = 0.25
+# A detection this probable is counted. In cross-validation on training photos, 0.25 lost 17 points.
+_COUNTED = 0.05
 # Below this AP a detector is weak, and so many photos show how it scores.
 _WEAK, _SAMPLE = 0.05, 60
 
@@ -101,7 +101,7 @@ def photo_problem(
 def _standardised(sensors: Sensors, paths: Sequence[Path]) -> Sensors:
     """A weak detector is never confident, yet how strongly it fires still tells scenes apart.
 
-    So it is rescaled, on unlabelled training photos, to be counted in about a sixth of them.
+    So it is rescaled, on unlabelled training photos, to pass 0.25 in about a sixth of them.
     """
     weak = [each for each in sensors.recognisers if each.quality < _WEAK]
 
@@ -113,9 +113,7 @@ def _standardised(sensors: Sensors, paths: Sequence[Path]) -> Sensors:
     rescaled = {}
     for each, scores in zip(weak, np.array(list(map_on_cores(best_scores, sample))).T, strict=True):
         slope = 1.5 / (float(scores.std()) + 1e-6)
-        platt = Platt(
-            slope, math.log(_COUNTED / (1 - _COUNTED)) - 1.5 - slope * float(scores.mean())
-        )
+        platt = Platt(slope, math.log(0.25 / (1 - 0.25)) - 1.5 - slope * float(scores.mean()))
         chances = sigmoid(platt.slope * scores + platt.offset)
         rescaled[each.label] = replace(
             each, platt=platt, answers=score_counts(chances, chances >= _COUNTED)

@@ -1,5 +1,6 @@
 """The taught sensors on held-out photos: scenes, boxes, and what a dialogue saves."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from time import perf_counter
@@ -143,7 +144,7 @@ def _precision(
 
 
 def wall_time(photos: ClassFolders, problem: SceneProblem, progress: Progress) -> Iterator[Row]:
-    """Every detector on the whole photo, against the dialogue with its default stopping rules."""
+    """Every detector on the whole photo, against a dialogue that may ask 40% of them."""
     everything: dict[str, Any] = {
         "most_questions": 10**6,
         "least_gain": 0,
@@ -156,7 +157,7 @@ def wall_time(photos: ClassFolders, problem: SceneProblem, progress: Progress) -
 
     def both(path: Path) -> list[list[float]]:
         runs = []
-        for options in (everything, {}):
+        for options in (everything, {"most_questions": math.ceil(0.4 * len(costs))}):
             start = perf_counter()
             dialogue = Dialogue(
                 known, photos.classes, sensors.labels, sensor=model, costs=costs, **options

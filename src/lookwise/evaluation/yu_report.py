@@ -85,7 +85,7 @@ class YuReport:
         rows = taught_experiments.wall_time(self._test, self._part_models, self._progress)
         note = (
             "Part models taught on COCO, which share only the HOG pyramid, so each question costs "
-            "time. Knowledge is counted from their detections in the training photos."
+            "time. The dialogue may ask 40% of them. Knowledge is counted from the training photos."
         )
         return Section("What the dialogue saves", note, as_figures("cost", "sun22", rows))
 

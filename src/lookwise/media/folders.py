@@ -8,6 +8,7 @@ from pathlib import PurePath
 from PIL import Image
 
 from lookwise.media.photos import FORMATS, PhotoSource, source_path
+from lookwise.runtime.journal import JOURNAL_SUFFIX
 
 DRAWING_SUFFIX = ".lookwise.jpg"
 
@@ -73,7 +74,8 @@ def _is_skipped(path: str, exclude: Sequence[str]) -> bool:
     name = os.path.basename(path)
     if name.startswith(".") or name.lower() in _SYSTEM_FOLDERS:
         return True
-    return name.endswith(DRAWING_SUFFIX) or any(
+    # Even to open and close a run's journal would release its lock.
+    return name.endswith((DRAWING_SUFFIX, JOURNAL_SUFFIX)) or any(
         PurePath(path).match(pattern) for pattern in exclude if pattern.strip("./")
     )
 

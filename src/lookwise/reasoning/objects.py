@@ -73,13 +73,14 @@ class ObjectModel:
         own = np.stack([every.logits, every.margins, is_person, np.ones(len(is_person))], axis=1)
         alone = own @ np.array(self.weights)
         likely = np.flatnonzero(sigmoid(alone + _MOST_FROM_CLUES) >= least)
-        kept = [np.empty(0, np.intp)]
-        for label in np.unique(every.labels[likely]):
-            rows = likely[every.labels[likely] == label]
-            boxes = every.boxes[rows]
-            nested = containment(boxes, boxes) > _INSIDE
-            duplicates = (overlap(boxes, boxes) > _SAME_OBJECT) | nested | nested.T
-            kept.append(rows[suppress(every.logits[rows], duplicates)])
+        # Many labels share a box, so each two boxes are compared only once.
+        boxes, place = np.unique(every.boxes[likely], axis=0, return_inverse=True)
+        nested = containment(boxes, boxes) > _INSIDE
+        duplicates = (overlap(boxes, boxes) > _SAME_OBJECT) | nested | nested.T
+        kept, labels = [np.empty(0, np.intp)], every.labels[likely]
+        for label in np.unique(labels):
+            rows, at = likely[labels == label], place.ravel()[labels == label]
+            kept.append(rows[suppress(every.logits[rows], duplicates[at][:, at])])
         chosen = np.concatenate(kept)
         clues = self.context.clues(every.boxes[chosen], every.labels[chosen], alone[chosen], glance)
         # A person in an odd place is the one that matters.

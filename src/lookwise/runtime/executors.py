@@ -23,6 +23,7 @@ Outcome = TypeVar("Outcome")
 
 
 _ON_ONE_CORE = ContextVar("on one core", default=False)
+_POOL_IS_OVER = ContextVar[threading.Event]("pool is over")
 _SECONDS_TO_CONNECT = 30
 
 
@@ -96,8 +97,18 @@ class Pool:
 
 @contextmanager
 def thread_pool(size: int) -> Iterator[Pool]:
-    with ThreadPoolExecutor(size) as threads:
-        yield Pool(threads, size)
+    is_over = threading.Event()
+    with ThreadPoolExecutor(size, initializer=_POOL_IS_OVER.set, initargs=(is_over,)) as threads:
+        try:
+            yield Pool(threads, size)
+        finally:
+            is_over.set()
+
+
+def stop_if_abandoned() -> None:
+    """Long work in a thread pool calls this now and then, or Ctrl-C would wait for its end."""
+    if (is_over := _POOL_IS_OVER.get(None)) and is_over.is_set():
+        raise CancelledError
 
 
 @contextmanager

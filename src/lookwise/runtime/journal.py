@@ -11,7 +11,7 @@ import msgspec
 
 from lookwise.core.errors import DatasetError, SetupError, UsageError
 
-SUFFIX = ".lookwise"
+JOURNAL_SUFFIX = ".lookwise"
 
 _VERSION = 1
 _TABLE = """CREATE TABLE IF NOT EXISTS files (
@@ -65,7 +65,7 @@ def unpacked(kept: bytes) -> dict[str, bytes]:
 
 
 def journal_path(out: Path) -> Path:
-    return out.with_name(out.name + SUFFIX)
+    return out.with_name(out.name + JOURNAL_SUFFIX)
 
 
 def journal_rows(out: Path) -> Iterator[tuple[str, bytes, bytes]]:

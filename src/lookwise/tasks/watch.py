@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from lookwise.reasoning.photo_dialogue import PhotoDialogue
 from lookwise.reasoning.scene_search import Stopping
 from lookwise.reasoning.timeline import Stretch, stretches
 from lookwise.render.videos import video_writer
-from lookwise.runtime.executors import one_blas_thread
+from lookwise.runtime.executors import one_blas_thread, stop_if_abandoned
 from lookwise.runtime.files import Paths, as_paths
 from lookwise.runtime.label_lists import LabelList, read_candidates
 from lookwise.sensors.image_text import ImageTextSensor
@@ -145,11 +146,11 @@ class Watcher:
             for sample in batch:
                 embedding = embedding if sample.pixels is None else next(glances).embedding[:-1]
                 yield Stretch(sample.time, embedding, sample.follows_cut)
-            self._progress(
-                f"Seconds of {os.path.basename(video.path)}",
-                int(batch[-1].time),
-                int(video.duration),
-            )
+            stop_if_abandoned()
+            # Of several videos at once, only their number is reported.
+            if current_thread() is main_thread():
+                stage = f"Seconds of {os.path.basename(video.path)}"
+                self._progress(stage, int(batch[-1].time), int(video.duration))
 
     def _judged(self, total: Floats) -> Result:
         dialogue = PhotoDialogue(replace(self._eye.agenda, budget=1), 1, 1)
