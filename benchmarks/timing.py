@@ -14,17 +14,22 @@ class Run(NamedTuple):
     output: str
 
 
+# A process starts with its parent's peak as its own, so a small one stands between.
+_BETWEEN = """import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:])
+print(f"\\n{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}", end="")
+sys.exit(code)"""
+
+
 def run_python(*arguments: object, environment: Mapping[str, str] | None = None) -> Run:
-    command = [sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env={**os.environ, **(environment or {})}
+    command = [sys.executable, "-Sc", _BETWEEN, sys.executable, *map(str, arguments)]
+    printed, seconds = timed(
+        lambda: subprocess.check_output(
+            command, text=True, env={**os.environ, **(environment or {})}
+        )
     )
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command[:6])} failed")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 2**20, output)
+    output, _, kilobytes = printed.rpartition("\n")
+    return Run(seconds, int(kilobytes) / 2**20, output)
 
 
 Line = tuple[str, str, str, str]

@@ -1,11 +1,13 @@
 """Video beside its controls: python benchmarks/video.py DATA [PART...]"""
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 import numpy as np
@@ -157,7 +159,8 @@ def speed(data: Path) -> Iterator[Line]:
         montage(data, minute)
         watcher, peer = lookwise.load_watcher(), Siglip(plain=True)
         watcher.watch(next(data.glob("video/ucf5/*/*/*")))
-        peer.embed_images([Image.new("RGB", (9, 9))])
+        with patch.dict(os.environ, LOOKWISE_DTYPE="float32"):
+            peer.embed_images([Image.new("RGB", (9, 9))])
         start = time.perf_counter()
         segments = watcher.watch(minute).segments
         ours, chosen = time.perf_counter() - start, list(samples(Video(minute)))

@@ -17,8 +17,9 @@ from lookwise.datasets.json_files import documents
 from lookwise.datasets.json_lines import is_image_record, read_image_records
 from lookwise.datasets.labelme import is_labelme, read_labelme
 from lookwise.datasets.tables import read_table
-from lookwise.datasets.values import no_collection, reading
+from lookwise.datasets.values import reading
 from lookwise.datasets.xml_formats import is_annotation_xml, parse_xml, read_xml
+from lookwise.runtime.garbage import no_collection
 from lookwise.runtime.text_files import read_text
 
 CLASS_FOLDERS = "a folder for each class"

@@ -1,7 +1,6 @@
 """Numbers, outlines and errors, as every reader meets them."""
 
 import csv
-import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -52,15 +51,3 @@ def reading(place: object, what: str) -> Iterator[None]:
         raise DatasetError(f"{place} is nested past the limit of about 1,000 levels.") from error
     except (ValueError, TypeError, IndexError, AttributeError, ParseError, csv.Error) as error:
         raise DatasetError(f"{place} cannot be read as {what}: {error}.") from error
-
-
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """Python's cycle collector doubles the time that millions of new objects take."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

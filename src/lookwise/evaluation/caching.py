@@ -7,8 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from lookwise.core.errors import PackError
-from lookwise.runtime.files import cache_folder
-from lookwise.runtime.journal import stamp
+from lookwise.runtime.files import cache_folder, stamp
 from lookwise.tasks.taught_sensors import Sensors
 
 

@@ -55,7 +55,9 @@ def _sheet(titles: Sequence[str], height: float) -> Sheet:
     columns, rows = min(len(titles), _COLUMNS), -(-len(titles) // _COLUMNS)
     sheet = Sheet(figsize=(5 * columns, height * rows), layout="constrained")
     for number, title in enumerate(titles, 1):
-        sheet.add_subplot(rows, columns, number).set_title(title, fontsize=10, parse_math=False)
+        sheet.add_subplot(rows, columns, number).set_title(
+            title, fontsize=9, parse_math=False, wrap=True
+        )
     return sheet
 
 

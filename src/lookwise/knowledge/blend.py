@@ -1,7 +1,8 @@
 """The default source of a pack: all that it holds, blended."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from lookwise.knowledge.language_models import LANGUAGE_MODELS, TextSource
 from lookwise.knowledge.mined import Mined
 from lookwise.knowledge.pack import decode_lines
 from lookwise.knowledge.vocabularies import default_labels
+from lookwise.runtime.checked_files import cached_table
 
 # Syntax says most about verbs, and wide contexts about what is found together.
 _VERB_SHARES = {"typedm": 6, "rlda": 2, "window2": 1, "window20": 1, "conceptnet": 1}
 _CONTEXT_SHARES = {"typedm": 1, "rlda": 3, "window2": 0.5, "window20": 3, "conceptnet": 1.5}
+
+_LARGE_TABLE = 100_000
 
 
 class Mixture(TextSource):
@@ -92,7 +96,18 @@ class Blend(Mixture):
         return dict(zip(names, stored["totals"].tolist(), strict=True))
 
     def pair_scores(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
-        """The part of the scores that depends on both labels."""
+        """The part of the scores that depends on both labels. A large table is kept on disk."""
+        compute = partial(self._pair_scores, relation, given, targets)
+        if len(given) * len(targets) < _LARGE_TABLE:
+            return compute()
+        pack, labels = (
+            self._mined.pack,
+            [[label.names for label in side] for side in (given, targets)],
+        )
+        made_from = [pack.checksums, self._weights(relation, "pair"), relation.name, labels]
+        return cached_table(made_from, Path(__file__).parent, compute).reshape(len(given), -1)
+
+    def _pair_scores(self, relation: Relation, given: Labels, targets: Labels) -> Floats:
         sides = (
             Side(self._mined, given, relation.given),
             Side(self._mined, targets, relation.target),

@@ -62,6 +62,10 @@ class Pack:
         for member in self._archive.namelist():
             self._members.setdefault(member.rpartition("/")[0], []).append(member)
 
+    @property
+    def checksums(self) -> list[int]:
+        return [member.CRC for member in self._archive.infolist()]
+
     def __contains__(self, section: str) -> bool:
         return section in self._members
 

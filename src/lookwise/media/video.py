@@ -1,6 +1,7 @@
 """Decode a video as a stream of upright frames, chosen by their timestamps."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from lookwise.core.errors import PhotoError
 
@@ -28,6 +30,8 @@ class Frame:
     end: float
     _frame: Any
     _pixel_aspect: float
+    _scalers: defaultdict[tuple[int, int], Any]
+    """One for each size, shared by a pass's frames, since each is slow to set up."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -45,7 +49,9 @@ class Frame:
         width, height = (
             max(round(side * scale), 1) for side in self.size[:: -1 if self._turns % 2 else 1]
         )
-        picture = self._frame.reformat(width, height, "rgb24", interpolation="AREA")
+        picture = self._scalers[width, height].reformat(
+            self._frame, width, height, "rgb24", interpolation="AREA"
+        )
         return np.ascontiguousarray(np.rot90(picture.to_ndarray(), self._turns))
 
 
@@ -154,7 +160,10 @@ def _decoded(container: Any, stream: Any, start: float) -> Iterator[Frame]:
         1 / float(stream.guessed_rate or _USUAL_RATE),
         float(stream.sample_aspect_ratio or 1),
     )
-    pictures = _pictures(container, stream)
+    pictures, scalers = (
+        _pictures(container, stream),
+        defaultdict[tuple[int, int], Any](VideoReformatter),
+    )
     shown, since = next(pictures, None), 0.0
     if shown is None:
         return
@@ -170,6 +179,6 @@ def _decoded(container: Any, stream: Any, start: float) -> Iterator[Frame]:
     for picture in pictures:
         is_timed = origin is not None and picture.time is not None and picture.time - origin > since
         time = picture.time - origin if is_timed else since + step
-        yield Frame(since, time, shown, aspect)
+        yield Frame(since, time, shown, aspect, scalers)
         shown, since = picture, time
-    yield Frame(since, since + step, shown, aspect)
+    yield Frame(since, since + step, shown, aspect, scalers)

@@ -35,6 +35,15 @@ def atomic_path(target: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def stamp(path: str | os.PathLike[str]) -> str:
+    """It changes when the file does."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 def cache_folder(name: str) -> Path:
     """A subfolder of `LOOKWISE_CACHE`, or of the user's cache folder."""
     return Path(os.environ.get("LOOKWISE_CACHE") or user_cache_path("lookwise")) / name

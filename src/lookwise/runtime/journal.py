@@ -18,15 +18,6 @@ _TABLE = """CREATE TABLE IF NOT EXISTS files (
     path BLOB PRIMARY KEY, stamp TEXT, settings TEXT, result BLOB, kept BLOB, checksum INTEGER)"""
 
 
-def stamp(path: str | os.PathLike[str]) -> str:
-    """It changes when the file does."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns}"
-
-
 class Journal:
     """A row counts only while its file is unchanged, and its result only for the same settings."""
 

@@ -17,7 +17,6 @@ from lookwise.core.progress import Progress, no_progress
 from lookwise.core.results import Ranked
 from lookwise.datasets.annotations import Annotations
 from lookwise.datasets.reading import CLASS_FOLDERS
-from lookwise.datasets.values import no_collection
 from lookwise.knowledge.phrasing import default_phrasing
 from lookwise.knowledge.vocabularies import default_labels, is_animal, is_person, meaning
 from lookwise.reasoning.company import Groups
@@ -26,6 +25,7 @@ from lookwise.reasoning.fit_of_labels import LabelFit, Text
 from lookwise.reasoning.suspicion import CAUSES, Verdicts, judge_labels
 from lookwise.render.reasons import reason
 from lookwise.runtime.files import Paths
+from lookwise.runtime.garbage import no_collection
 from lookwise.tasks.ask import Knowledge, as_knowledge
 from lookwise.tasks.datasets import DatasetSource, Mapping, open_dataset
 

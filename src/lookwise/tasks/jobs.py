@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from lookwise.core.errors import UsageError
 from lookwise.media.photos import Kept, source_path
 from lookwise.runtime.executors import Pool, cluster_pool, on_one_core, thread_pool
-from lookwise.runtime.journal import stamp
+from lookwise.runtime.files import stamp
 from lookwise.sensors.checkpoints import requested_type
 from lookwise.tasks.ask import Knowledge
 from lookwise.tasks.fitted import CALIBRATION_FILE

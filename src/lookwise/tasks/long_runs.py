@@ -14,8 +14,8 @@ from lookwise.core.errors import UsageError
 from lookwise.core.results import from_record
 from lookwise.media.photos import source_path
 from lookwise.render.result_files import json_line
-from lookwise.runtime.files import writing_text
-from lookwise.runtime.journal import Journal, open_journal, stamp, unpacked
+from lookwise.runtime.files import stamp, writing_text
+from lookwise.runtime.journal import Journal, open_journal, unpacked
 from lookwise.tasks.jobs import Item, Job, Worker, renamed
 
 Writer = Callable[[Iterable[Any], IO[str]], None]

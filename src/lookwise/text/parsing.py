@@ -12,13 +12,14 @@ from spacy.tokens import Doc
 from thinc.api import NumpyOps
 
 from lookwise.core.errors import SetupError
+from lookwise.runtime.garbage import no_collection
 from lookwise.text.shard import Shard
 
 # What a rule may read of a token, and what a shard keeps.
 _READ = ["ORTH", "NORM", "TAG", "DEP", "POS", "MORPH", "LEMMA"]
 _KEPT = ["ORTH", "LEMMA", "POS", "TAG", "DEP"]
 _LEXICAL = {*_READ, "TEXT", "LOWER", "IS_SPACE"}
-_PARAGRAPHS_AT_ONCE, _MOST_REMEMBERED = 64, 500_000
+_PARAGRAPHS_AT_ONCE, _MOST_REMEMBERED = 24, 500_000
 
 Token = tuple[int, ...]
 Phrase = tuple[Token, ...]
@@ -57,7 +58,8 @@ class Pipeline:
             index.update({kind: frozenset(words) for kind, words in index.items()})
 
     def annotate(self, paragraphs: Sequence[str]) -> Shard:
-        documents = list(self._parsed(paragraphs))
+        with no_collection():
+            documents = list(self._parsed(paragraphs))
         kept = np.concatenate([rows for rows, _ in documents])
         codes, columns = np.unique(kept, return_inverse=True)
         strings = [self._nlp.vocab.strings[code] for code in codes.tolist()]

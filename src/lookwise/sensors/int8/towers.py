@@ -1,9 +1,6 @@
 """Run an image tower's graph, which is built from the checkpoint once and then cached."""
 
-import hashlib
-import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -12,8 +9,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from lookwise.runtime.checked_files import cached_bytes
 from lookwise.runtime.executors import core_count, map_on_cores, one_blas_thread
-from lookwise.runtime.files import atomic_path, cache_folder
+from lookwise.runtime.files import stamp
 from lookwise.runtime.sharing import shared
 from lookwise.sensors.checkpoints import Checkpoint, requested_type, uses_gpu
 
@@ -67,29 +65,12 @@ class Int8Tower:
         return onnxruntime.InferenceSession(self._graph(), options, ["CPUExecutionProvider"])
 
     def _graph(self) -> bytes:
-        """A cache that is damaged or cannot be written costs time, never the result."""
-        path = self._cache_path()
-        with suppress(OSError), path.open("rb") as file:
-            checksum, graph = file.read(4), file.read()
-            if graph and checksum == _checksum(graph):
-                return graph
+        made_from = [self._checkpoint.identity, stamp(self._checkpoint.shipped(INPUTS_SUFFIX))]
+        return cached_bytes("towers", made_from, Path(__file__).parent, self._build)
+
+    def _build(self) -> bytes:
         from lookwise.sensors.int8.models import GRAPHS
 
         build = GRAPHS[self._checkpoint.settings("config.json")["model_type"]]
         with np.load(self._checkpoint.shipped(INPUTS_SUFFIX)) as inputs, one_blas_thread():
-            graph = build(self._checkpoint, dict(inputs))
-        with suppress(OSError), atomic_path(path) as temporary, temporary.open("wb") as file:
-            file.writelines([_checksum(graph), graph])
-        return graph
-
-    def _cache_path(self) -> Path:
-        """The name changes with the weights, the shipped statistics and the code that builds."""
-        digest = hashlib.sha256(self._checkpoint.identity.encode(errors="surrogateescape"))
-        code = sorted(Path(__file__).parent.glob("*.py"))
-        for source in (self._checkpoint.shipped(INPUTS_SUFFIX), *code):
-            digest.update(source.read_bytes())
-        return cache_folder("towers") / f"{digest.hexdigest()[:24]}.graph"
-
-
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
+            return build(self._checkpoint, dict(inputs))
