@@ -42,7 +42,7 @@ def examples(photos, tmp_path_factory):
     photographer = Image.open(photos["photographer"]).convert("RGB")
     photographer.save(folder / "farm.jpg")
     write(folder / "clip.mp4", [np.asarray(photographer)] * 3, [0, 0.5, 1])
-    (folder / "manuals/farm.txt").write_text(FARM)
+    (folder / "manuals/farm.txt").write_text("\n".join(FARM))
     write_benches(folder / "benches")
     write_surfaces(folder / "surfaces", 4)
     for craft in ("cutting", "gluing"):

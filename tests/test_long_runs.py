@@ -197,7 +197,7 @@ def test_clips_and_text_on_a_cluster(album, cluster, tmp_path):
     remote = list(lookwise.load_watcher(cluster=cluster).watch_all(".", out="clips.jsonl"))
     assert remote == list(lookwise.load_watcher().watch_all("."))
     assert written("clips.jsonl") == [result.to_dict() for result in remote]
-    (tmp_path / "farm.txt").write_text(f"{FARM}\nA line that no other test has.")
+    (tmp_path / "farm.txt").write_text("\n".join([*FARM, "A line that no other test has."]))
     for name, address in (("remote", cluster), ("local", None)):
         lookwise.mine("farm.txt", f"{name}.pack", parser=False, topics=3, cluster=address)
     assert (tmp_path / "remote.pack").read_bytes() == (tmp_path / "local.pack").read_bytes()

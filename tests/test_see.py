@@ -13,6 +13,7 @@ from PIL import Image
 import lookwise
 from lookwise.core.boxes import overlap
 from lookwise.runtime.files import cache_folder
+from lookwise.sensors import prompts
 from lookwise.sensors.owlvit import OwlVit
 from lookwise.sensors.prompt_store import PromptStore
 from lookwise.sensors.siglip import Siglip
@@ -249,7 +250,10 @@ def test_preprocessing_equals_the_models_own(photos):
         assert np.abs(ours - theirs["pixel_values"][0].permute(1, 2, 0).numpy()).max() < 0.02
 
 
-def test_another_checkpoint(photos):
+def test_another_checkpoint(photos, monkeypatch):
+    # Nothing ships embedded for it, and the default prompts in full would take minutes.
+    monkeypatch.setattr(prompts, "scene_prompt", lambda name, phrase, _: (f"a photo of {phrase}.",))
+    monkeypatch.setattr(prompts, "object_prompt", lambda phrase: ("a photo of a thing.",))
     eye = lookwise.load(
         only="scenes", scenes="cafe,highway", model="google/siglip-base-patch16-224"
     )

@@ -140,7 +140,7 @@ class Builder:
         is_crowd: bool = False,
         id: Any = None,
     ) -> None:
-        if not label.strip():
+        if not (label and label.strip()):
             raise ValueError("an object has no label")
         self._ids.append(len(self._ids) if id is None else id)
         self._rows.append((image, self.label(label), score, is_crowd, *corners))
