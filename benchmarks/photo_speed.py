@@ -152,14 +152,14 @@ def scale(data: Path) -> Iterator[Line]:
                 "ms",
             )
         paths = sample(data, 800)
-        for count, only in ((500, QUICK), (5000, QUICK), (500, EVERYTHING)):
+        for count, only in ((500, QUICK), (5000, QUICK), (200, EVERYTHING)):
             album = folder / f"{count}-{only}"
             album.mkdir()
             for at in range(count):
                 (album / f"{at}.jpg").write_bytes(paths[at % len(paths)].read_bytes())
             command = ["-m", "lookwise", "see", album, "--only", only, "--out", f"{album}.jsonl"]
             kept = f"`see --only {only} --out`, {count:,} photos"
-            yield alone(kept, run_python(*command))
+            yield kept, f"{run_python(*command).gigabytes:.2f} GB", "", ""
             each = os.path.getsize(f"{album}.jsonl.lookwise") / count / 1000
             yield alone(
                 f"The same again, from its journal of {each:.0f} kB a photo", run_python(*command)

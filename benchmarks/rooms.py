@@ -64,14 +64,16 @@ def main(data: Path) -> None:
         "labelled images": lookwise.Knowledge.from_images(train).source,
     }
 
-    scores = language_model_scores(test, scenes)
+    # The language model is slow, so all are scored on every fourth test image.
+    some, truth = test[::4], truth[::4]
+    scores = language_model_scores(some, scenes)
     report(f"rooms: {CAUSAL_MODEL}", scores.argmax(axis=1) == truth)
     peer = (scores - scores.mean(axis=0)).argmax(axis=1) == truth
     report("rooms: the same, less each scene's mean score", peer)
     for name, source in sources.items():
         report(
             f"rooms: {name}",
-            scene_accuracy(source, scenes, objects, objects.presence(test), truth),
+            scene_accuracy(source, scenes, objects, objects.presence(some), truth),
             peer,
         )
 
