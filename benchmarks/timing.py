@@ -37,7 +37,12 @@ Line = tuple[str, str, str, str]
 
 
 def beside(job: str, ours: float, theirs: float, peer: str, unit: str = "s") -> Line:
-    return job, f"{_short(ours)} {unit}", f"{peer}: {_short(theirs)} {unit}", f"{theirs / ours:.1f}×"
+    return (
+        job,
+        f"{_short(ours)} {unit}",
+        f"{peer}: {_short(theirs)} {unit}",
+        f"{theirs / ours:.1f}×",
+    )
 
 
 def _short(value: float) -> str:
